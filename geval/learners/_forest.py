@@ -1,19 +1,16 @@
 """Compiled random forests that behave as R's ranger does in the paper."""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from geval._base.checks import RandomState, as_seed, check_count, check_jobs
+from geval._base.checks import RandomState, as_seed, check_count
 
 from ._forest_direct import (
     CLASSIFICATION_MIN_SPLIT,
@@ -21,9 +18,8 @@ from ._forest_direct import (
     SUBSAMPLE_SHARE,
     share_of,
 )
+from ._threads import in_threads
 from ._tree_ensemble import add_predictions, grow_trees, prepare_training_set, to_fixed_point
-
-_Result = TypeVar("_Result")
 
 
 class _Forest(BaseEstimator):
@@ -51,7 +47,7 @@ class _Forest(BaseEstimator):
             min_samples_split=check_count(self.min_samples_split, "min_samples_split", minimum=2),
             seed=as_seed(self.random_state),
         )
-        self._trees = _in_threads(lambda a, b: grow_trees(training, a, b), n_trees, self.n_jobs)
+        self._trees = in_threads(lambda a, b: grow_trees(training, a, b), n_trees, self.n_jobs)
 
     def _mean_over_trees(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -63,7 +59,7 @@ class _Forest(BaseEstimator):
             for trees in self._trees:
                 add_predictions(trees, rows[start:stop], sums[start:stop])
 
-        _in_threads(add, len(rows), self.n_jobs)
+        in_threads(add, len(rows), self.n_jobs)
         return sums / sum(len(trees.roots) - 1 for trees in self._trees)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -243,16 +239,3 @@ def _count_or_share(value: Any, name: str, total: int, things: str, others: str)
         f"{name}={value!r} is not allowed where `X` has {total} {things}. "
         f"Use an integer from 1 to {total}, a share in (0, 1], {others}."
     )
-
-
-def _in_threads(task: Callable[[int, int], _Result], count: int, n_jobs: Any) -> list[_Result]:
-    """Call ``task(start, stop)`` on one stretch of ``range(count)`` per thread."""
-    check_jobs(n_jobs)
-    n_threads = min(effective_n_jobs(n_jobs), count)
-    if n_threads == 1:
-        return [task(0, count)]
-    edges = [count * i // n_threads for i in range(n_threads + 1)]
-    # The caller takes a stretch too, which spares it a sleep and the start of one more thread.
-    with ThreadPoolExecutor(n_threads - 1) as pool:
-        others = pool.map(task, edges[1:-1], edges[2:])
-        return [task(0, edges[1]), *others]

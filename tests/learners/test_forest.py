@@ -1,5 +1,7 @@
 """The public forests, against scikit-learn's trees and on awkward input."""
 
+import multiprocessing
+import os
 import pickle
 from unittest.mock import Mock
 
@@ -106,6 +108,16 @@ def test_only_the_seed_changes_the_numbers(forest):
     assert_array_equal(output(pickle.loads(pickle.dumps(model)), X), expected)
     assert_array_equal(output(model, X[-3:]), expected[-3:])
     assert not np.allclose(output(forest(20, random_state=2).fit(X, y), X), expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_gets_threads_of_its_own():
+    X, y = make_data(100, 5)
+    model = ForestRegressor(20, random_state=1, n_jobs=2).fit(X, y)
+    expected = model.predict(X)
+    with multiprocessing.get_context("fork").Pool(1) as child:
+        assert_array_equal(child.apply_async(model.predict, (X,)).get(timeout=60), expected)
 
 
 def test_rounding_noise_in_the_target_changes_no_tree():
