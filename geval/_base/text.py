@@ -1,12 +1,33 @@
 """How numbers, lists of labels and results are shown."""
 
 import math
+import re
 import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
+
+#: HTML classes that keep MathJax from taking dollar signs in a user's label for a formula.
+NO_MATHS = "tex2jax_ignore mathjax_ignore"
+_METRIC_WORDS = {
+    "rmse": "root mean squared error",
+    "mse": "mean squared error",
+    "mae": "mean absolute error",
+    "r2": "R²",
+    "f1_macro": "macro F score",
+    "brier": "Brier score",
+    "roc_auc": "AUC",
+    "shortest_path": "shortest-path loss",
+    "h_loss": "H-loss",
+    **{
+        f"h_{name}_{average}": f"hierarchical {average} {words}"
+        for name, words in {"precision": "precision", "recall": "recall", "f1": "F score"}.items()
+        for average in ("micro", "macro")
+    },
+}
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -22,14 +43,30 @@ def list_some(labels: Sequence[Any] | np.ndarray, most: int = 5) -> str:
     return shown + (f" and {len(labels) - most} more" if len(labels) > most else "")
 
 
-def as_text(notes: Sequence[tuple[str, str]]) -> str:
-    """Show each note on a line of its own, after its heading."""
-    lines = (f"{heading}: {text}" for heading, text in notes)
-    return "\n".join(textwrap.fill(line, 84, subsequent_indent="    ") for line in lines)
+def metric_words(name: str) -> str:
+    return _METRIC_WORDS.get(name, name.replace("_", " "))
 
 
-def as_html(notes: Sequence[tuple[str, str]]) -> str:
-    """Show each note as a row of a table, beside its heading."""
-    cell = '<{0} style="text-align: left; vertical-align: top">{1}</{0}>'.format
-    rows = (f"<tr>{cell('th', escape(h))}{cell('td', escape(t))}</tr>" for h, t in notes)
-    return f'<table class="dataframe"><tbody>{"".join(rows)}</tbody></table>'
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+class Shown(ABC):
+    """A result that shows itself as notes: lines in a terminal, and a table in a notebook."""
+
+    @abstractmethod
+    def _notes(self) -> list[tuple[str, str]]:
+        """Return each note after its heading."""
+
+    def __repr__(self) -> str:
+        lines = (f"{heading}: {text}" for heading, text in self._notes())
+        return "\n".join(textwrap.fill(line, 84, subsequent_indent="    ") for line in lines)
+
+    def _repr_html_(self) -> str:
+        rows = (f"<tr>{_cell('th', head)}{_cell('td', text)}</tr>" for head, text in self._notes())
+        return f'<table class="dataframe {NO_MATHS}"><tbody>{"".join(rows)}</tbody></table>'
+
+
+def _cell(tag: str, text: str) -> str:
+    content = re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+    return f'<{tag} style="text-align: left; vertical-align: top">{content}</{tag}>'

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geval._base.findings import Finding, announce, distinct
-from geval._base.text import as_html, as_text, format_number
+from geval._base.text import Shown, format_number
 from geval._base.time import as_instants, as_time
 from geval._core.data import Data
 from geval._core.design.future import notes_on_futures
@@ -32,7 +32,7 @@ _OF_CLASSES = [metric.name for metric in FOR_CLASSIFICATION if metric.response =
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Evaluation:
+class Evaluation(Shown):
     """What :func:`evaluate` and :func:`score` return.
 
     Folds share training rows, so the spread of their scores is no measure of the estimate's
@@ -271,12 +271,6 @@ class Evaluation:
         notes += notes_on_futures(self.future, self.other_futures)
         notes += [("Why", reason) for reason in self.reasons]
         return notes + [("Warning", warning) for warning in self.warnings]
-
-    def __repr__(self) -> str:
-        return as_text(self._notes())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._notes())
 
 
 def _pickles(metric: Metric) -> bool:

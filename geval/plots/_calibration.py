@@ -4,7 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from geval.plots._style import BLACK, BLUE, one_panel
+from geval._base.colours import BLACK, BLUE
+from geval.plots._style import one_panel
 
 _COLUMNS = ["predicted", "observed", "low", "high"]
 

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from geval._base.category_tree import options_by_node
 from geval._base.checks import check_choice
+from geval._base.colours import BLACK, BLUE, GREY, ORANGE
 from geval._base.paths import ClassPath, read_paths
-from geval.plots._style import BLACK, BLUE, GREY, ORANGE, one_panel
+from geval.plots._style import one_panel
 
 _MOST_LEAVES_WITH_ROOM = 10
 

@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from geval._base.colours import BLACK
 from geval.plots._results import draw_no_bias, mark_style
-from geval.plots._style import BLACK, PALETTE, legend_above, one_panel, panels, words
+from geval.plots._style import PALETTE, legend_above, one_panel, panels, words
 from geval.simulate._clustered import COEFFICIENTS, ClusteredData
 from geval.studies._summary import summarize
 

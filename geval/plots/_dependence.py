@@ -8,18 +8,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from geval.plots._style import (
-    BLACK,
-    BLUE,
-    GREEN,
-    LIGHT_GREY,
-    ORANGE,
-    PINK,
-    SKY,
-    legend_above,
-    one_panel,
-    panels,
-)
+from geval._base.colours import BLACK, BLUE, GREEN, LIGHT_GREY, ORANGE, PINK, SKY
+from geval.plots._style import legend_above, one_panel, panels
 
 
 def fold_scores(scores: pd.DataFrame, *, label: str = "Error rate") -> Figure:

@@ -9,25 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import norm
 
+from geval._base.colours import BLACK, GREY, INDIGO, LIGHT_GREY, PINK, SKY, VERMILION, WINE
 from geval.plots._drift_results import (
     shade_future,
 )
 from geval.plots._splits import splits
-from geval.plots._style import (
-    BLACK,
-    GREY,
-    INDIGO,
-    LIGHT_GREY,
-    PINK,
-    SKY,
-    VERMILION,
-    WIDTH,
-    WINE,
-    legend_above,
-    one_panel,
-    panels,
-    words,
-)
+from geval.plots._style import WIDTH, legend_above, one_panel, panels, words
 from geval.simulate._drift import DriftData
 from geval.simulate._drift_process import COEFFICIENTS, SEASON, STRENGTHS, DriftProcess
 

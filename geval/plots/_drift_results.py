@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from geval._base.colours import BLACK, GREY
 from geval.plots._results import check_one_cell, describe, mark_style
-from geval.plots._style import BLACK, GREY, legend_above, method_style, one_panel, panels, words
+from geval.plots._style import legend_above, method_style, one_panel, panels, words
 from geval.simulate._drift_process import END_OF_DATA, SEASON, SHAPES, DriftProcess
 from geval.studies._summary import pair_with_truth, setting_columns, summarize
 

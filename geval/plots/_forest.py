@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from geval._base.colours import BLACK
 from geval._core.inference.figure import add_legend, draw_forest
-from geval.plots._style import BLACK, words
+from geval.plots._style import words
 
 
 def forest(table: pd.DataFrame, *, overall: float | None = None, ax: Axes | None = None) -> Figure:
@@ -32,7 +33,7 @@ def forest(table: pd.DataFrame, *, overall: float | None = None, ax: Axes | None
             "`table` needs rows, and the columns 'estimate', 'low' and 'high'. Pass what "
             "Evaluation.by returns."
         )
-    metric, level = words(table.attrs.get("metric", "score")), table.attrs.get("level")
+    metric, level = str(table.attrs.get("metric", "score")), table.attrs.get("level")
     figure, ax = draw_forest(table, metric, level, ax)
     names = [words(name) for name in table.index.names if name not in (None, "labels")]
     ax.set_ylabel(", ".join(names), parse_math=False)

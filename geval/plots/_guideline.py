@@ -11,9 +11,10 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.ticker import PercentFormatter
 
 from geval._base.checks import check_choice
+from geval._base.colours import BLACK, GREY
 from geval._core.design.schemes import FEW_IN_A_CLASS, LARGE_SAMPLE, REPEATS, SMALL_SAMPLE
 from geval.plots._results import check_one_cell, facet_panels
-from geval.plots._style import BLACK, GREY, legend_above, method_style, panels
+from geval.plots._style import legend_above, method_style, panels
 from geval.studies._summary import setting_columns, summarize
 
 

@@ -10,17 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from geval._base.checks import check_choice, encode_labels
+from geval._base.colours import BLACK, BLUE, GREEN, GREY
 from geval.plots._category_tree import category_tree
-from geval.plots._style import (
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    legend_above,
-    method_style,
-    panels,
-    words,
-)
+from geval.plots._style import legend_above, method_style, panels, words
 from geval.studies._summary import pair_with_truth
 
 __all__ = ["category_tree", "class_folds", "class_size_effects", "hierarchical_scores"]

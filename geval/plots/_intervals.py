@@ -8,17 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator, PercentFormatter
 
-from geval.plots._style import (
-    BLACK,
-    GREY,
-    LIGHT_GREY,
-    VERMILION,
-    legend_above,
-    method_style,
-    one_panel,
-    panels,
-    words,
-)
+from geval._base.colours import BLACK, GREY, LIGHT_GREY, VERMILION
+from geval.plots._style import legend_above, method_style, one_panel, panels, words
 
 _LEARNERS = {"5nn": "5 nearest neighbours", "tree": "Fully grown tree"}
 _TASKS = {"heavy_tails": "Regression, heavy tails", "rare_class": "Classification, rare class"}

@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from geval._base.checks import check_choice
+from geval._base.colours import BLACK, GREY
 from geval.plots._results import check_one_cell
-from geval.plots._style import BLACK, GREY, legend_above, method_style, panels, words
+from geval.plots._style import legend_above, method_style, panels, words
 from geval.studies._summary import pair_with_truth, setting_columns
 
 

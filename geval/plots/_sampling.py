@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from geval._base.checks import check_aligned, check_complete
+from geval._base.colours import LIGHT_GREY
 from geval._core.structure import as_weights
-from geval.plots._style import LIGHT_GREY, legend_above, method_style, panels
+from geval.plots._style import legend_above, method_style, panels
 
 _N_BINS = 14
 

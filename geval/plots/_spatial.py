@@ -11,21 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from geval._base.checks import check_aligned, check_count
+from geval._base.colours import BLACK, GREY, VERMILION
 from geval._base.groups import read_groups
 from geval._base.space import as_coordinates, degrees_east, nearest_distances, to_cartesian
 from geval._core.design.splits import NumberedSplit, as_splitter, numbered_splits
 from geval._core.structure import Structure
-from geval.plots._style import (
-    BLACK,
-    GREY,
-    PALETTE,
-    TEST,
-    TRAIN,
-    VERMILION,
-    legend_above,
-    method_style,
-    panels,
-)
+from geval.plots._style import PALETTE, TEST, TRAIN, legend_above, method_style, panels
 from geval.simulate._spatial import SIDE, SpatialData
 
 _FOLD_COLOURS = (*PALETTE, BLACK, GREY)

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from geval._base.checks import check_choice
-from geval.plots._style import BLACK, BLUE, GREY, legend_above, method_style, panels
+from geval._base.colours import BLACK, BLUE, GREY
+from geval.plots._style import legend_above, method_style, panels
 from geval.studies._designs.subsampling import SPLITS
 from geval.studies._summary import pair_with_truth, setting_columns
 

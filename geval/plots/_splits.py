@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from geval._base.checks import check_choice, check_count, count_rows
+from geval._base.colours import BLUE, GREY, PINK
 from geval._base.time import as_time
 from geval._core.data import check_data
 from geval._core.design.splits import (
@@ -25,7 +26,7 @@ from geval._core.design.splits import (
     with_horizon,
 )
 from geval._core.structure import Structure, StructureKeywords, takes_structure
-from geval.plots._style import BLUE, GREY, PINK, TEST, TRAIN, one_panel, panels, words
+from geval.plots._style import TEST, TRAIN, one_panel, panels, words
 
 _UNUSED, _TRAINING, _TESTING, _BOTH = range(4)
 _LABELS = {_TRAINING: "Training", _TESTING: "Test", _BOTH: "Training and test", _UNUSED: "Not used"}

@@ -8,10 +8,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, with two of Tol's colours, which colour-blind readers can tell apart.
-ORANGE, SKY, GREEN, BLUE = "#E69F00", "#56B4E9", "#009E73", "#0072B2"
-VERMILION, PINK, INDIGO, WINE = "#D55E00", "#CC79A7", "#332288", "#882255"
-BLACK, GREY, LIGHT_GREY = "#111111", "#767676", "#D5D5D5"
+from geval._base.colours import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    INDIGO,
+    LIGHT_GREY,
+    ORANGE,
+    PINK,
+    SKY,
+    VERMILION,
+    WINE,
+)
+from geval._base.text import capital, metric_words
+
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, INDIGO, WINE)
 TRAIN, TEST = LIGHT_GREY, BLACK
 WIDTH = 7.5  # inches: the width of the book's text
@@ -75,17 +86,12 @@ _METHODS = {
 _WORDS = {
     "linear": "Linear model",
     "forest": "Random forest",
-    "mse": "Mean squared error",
-    "rmse": "Root mean squared error",
-    "mae": "Mean absolute error",
     "h_precision_micro": "Micro precision",
     "h_recall_micro": "Micro recall",
     "h_f1_micro": "Micro F",
     "h_precision_macro": "Macro precision",
     "h_recall_macro": "Macro recall",
     "h_f1_macro": "Macro F",
-    "shortest_path": "Shortest-path loss",
-    "h_loss": "H-loss",
     "n": "Rows",
     "n_rare": "Rare rows",
     "n_clusters": "Clusters",
@@ -115,8 +121,7 @@ def method_style(method: str) -> MethodStyle:
 
 def words(name: object) -> str:
     """Return a column name or a value as it should read on an axis."""
-    text = str(name).replace("_", " ")
-    return _WORDS.get(str(name), text[:1].upper() + text[1:])
+    return _WORDS.get(str(name), capital(metric_words(str(name))))
 
 
 def use_style() -> None:

@@ -10,17 +10,8 @@ from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
 from geval._base.checks import check_aligned, check_count
-from geval.plots._style import (
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    VERMILION,
-    legend_above,
-    panels,
-)
+from geval._base.colours import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, VERMILION
+from geval.plots._style import legend_above, panels
 
 _LEVEL = 0.95
 

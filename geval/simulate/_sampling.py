@@ -17,6 +17,7 @@ from geval._base.checks import (
     describe_row,
     encode_labels,
 )
+from geval._base.text import format_number
 
 FEATURES = ["x1", "x2", "x3", "x4", "x5"]
 INTERCEPT, NOISE_VARIANCE = 5.0, 1.0
@@ -88,7 +89,8 @@ def sample_by_size(
     if probability.max() > 1 + 1e-9:
         raise ValueError(
             f"n={n} would give the largest unit an inclusion probability of "
-            f"{probability.max():.3g}. Draw at most {int(sizes.sum() / sizes.max())} rows."
+            f"{format_number(probability.max())}. "
+            f"Draw at most {int(sizes.sum() / sizes.max())} rows."
         )
     # Exponential clocks with these rates ring in the order of one-by-one draws.
     drawn = np.argsort(as_generator(random_state).exponential(1 / sizes))[:n]

@@ -119,3 +119,11 @@ def test_the_figures_draw_each_row_at_its_label():
         plt.close(figure)
     with pytest.raises(ValueError, match="'estimate', 'low' and 'high'"):
         forest(SLOPES[1].folds)
+
+
+@pytest.mark.parametrize(("metric", "words"), [("error_rate", "Error rate"), ("roc_auc", "AUC")])
+def test_the_axis_names_the_metric_in_words(metric, words):
+    y, guesses = np.arange(40) % 2, np.random.default_rng(0).random((2, 40))
+    scored = {i: score(y, (p > 0.5) * 1, proba=p) for i, p in enumerate(guesses)}
+    figure = rank(scored, metric=metric).plot()
+    assert figure.axes[0].get_xlabel() == f"{words}, with 95% interval"

@@ -8,7 +8,7 @@ import numpy as np
 
 from geval._base.checks import RandomState, as_generator, as_seed
 from geval._base.findings import Finding, announce
-from geval._base.text import as_text, format_number
+from geval._base.text import Shown, format_number
 from geval._core.data import check_data
 from geval._core.design.design import Design, choose_design
 from geval._core.fitting.engine import Engine, Task
@@ -26,7 +26,7 @@ from geval.splitters._base import Split
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class BootstrapEstimates:
+class BootstrapEstimates(Shown):
     """What :func:`bootstrap_error` returns.
 
     Attributes
@@ -56,12 +56,10 @@ class BootstrapEstimates:
     metric: str
     findings: list[Finding] = field(default_factory=list, compare=False)
 
-    def __repr__(self) -> str:
-        figures = [
-            f"{n:<15}{format_number(v)}" for n, v in vars(self).items() if isinstance(v, float)
-        ]
-        warned = [as_text([("Warning", finding.message)]) for finding in self.findings]
-        return "\n".join([f"Bootstrap estimates of {self.metric}", *figures, *warned])
+    def _notes(self) -> list[tuple[str, str]]:
+        figures = [(n, format_number(v)) for n, v in vars(self).items() if isinstance(v, float)]
+        warned = [("Warning", finding.message) for finding in self.findings]
+        return [("Bootstrap estimates of", self.metric), *figures, *warned]
 
 
 @takes_structure

@@ -12,7 +12,7 @@ from geval._core.inference import unit_t
 from geval._core.inference.limits import limits, p_value
 from geval._core.inference.methods import COMPARISONS, SUBSAMPLE_TEST_SHARE
 from geval._core.inference.refitting import Refitting, check_level, check_method_draws_splits
-from geval._core.inference.repeating import run_each, with_repeats
+from geval._core.inference.repeating import run_repeated
 from geval._core.inference.results import Comparison
 from geval._core.structure import StructureKeywords, takes_structure
 
@@ -92,13 +92,16 @@ def compare(
     data = check_data(X, y, classification=classification, **structure)
     chosen = read_one_metric(metric, data, classification=classification)
     if method not in COMPARISONS:
-        seed = None if random_state is None else as_seed(random_state)
-        design = with_repeats(choose_design(data, classification=classification, cv=cv, seed=seed))
-        engine = Engine(
-            models, data, design, [chosen], weighted_fit=weighted_fit, seed=seed, n_jobs=n_jobs
+        tested, found = run_repeated(
+            models,
+            data,
+            chosen,
+            cv=cv,
+            weighted_fit=weighted_fit,
+            n_jobs=n_jobs,
+            random_state=random_state,
         )
-        first, second = run_each(engine).values()
-        result = unit_t.comparison(first, second, level, engine.findings())
+        result = unit_t.comparison(tested["model_a"], tested["model_b"], level, found)
         announce(result.findings)
         return result
 

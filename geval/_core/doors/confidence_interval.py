@@ -20,7 +20,7 @@ from geval._core.inference.limits import (
 )
 from geval._core.inference.methods import INTERVALS
 from geval._core.inference.refitting import Refitting, check_level, check_method_draws_splits
-from geval._core.inference.repeating import run_each, with_repeats
+from geval._core.inference.repeating import run_repeated
 from geval._core.inference.results import ConfidenceInterval
 from geval._core.structure import StructureKeywords, takes_structure
 from geval.metrics._metric import Metric
@@ -119,13 +119,16 @@ def confidence_interval(
     if skewed and value_range(asked) == (-math.inf, math.inf) and asked.row_losses is None:
         raise _not_skewed(asked)
     if method not in INTERVALS:
-        seed = None if random_state is None else as_seed(random_state)
-        design = with_repeats(choose_design(data, classification=classification, cv=cv, seed=seed))
-        engine = Engine(
-            models, data, design, [asked], weighted_fit=weighted_fit, seed=seed, n_jobs=n_jobs
+        tested, found = run_repeated(
+            models,
+            data,
+            asked,
+            cv=cv,
+            weighted_fit=weighted_fit,
+            n_jobs=n_jobs,
+            random_state=random_state,
         )
-        tested = run_each(engine)["model"]
-        result = unit_t.interval(tested, level, engine.findings(), skewed=skewed is not False)
+        result = unit_t.interval(tested["model"], level, found, skewed=skewed is not False)
         announce(result.findings)
         return result
 

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from geval._base.checks import RandomState, as_seed
+from geval._base.checks import RandomState
 from geval._base.findings import Finding, advisory, announce, distinct
 from geval._core.data import check_data
-from geval._core.design.design import choose_design
 from geval._core.evaluation import Evaluation
-from geval._core.fitting.engine import Engine
 from geval._core.fitting.models import are_classifiers, read_one_metric
 from geval._core.inference.pairing import check_paired
 from geval._core.inference.ranking import ranking
 from geval._core.inference.refitting import check_level
-from geval._core.inference.repeating import run_each, with_repeats
+from geval._core.inference.repeating import run_repeated
 from geval._core.inference.results import Ranking
 from geval._core.structure import StructureKeywords, takes_structure
 from geval.metrics._metric import Metric
@@ -92,13 +90,16 @@ def rank(
         data = check_data(X, y, classification=classification, **structure)
         chosen = read_one_metric(metric, data, classification=classification)
         known, found = [], [_direction(chosen)]
-        seed = None if random_state is None else as_seed(random_state)
-        design = with_repeats(choose_design(data, classification=classification, cv=cv, seed=seed))
-        engine = Engine(
-            candidates, data, design, [chosen], weighted_fit=weighted_fit, seed=seed, n_jobs=n_jobs
+        tested, risks = run_repeated(
+            candidates,
+            data,
+            chosen,
+            cv=cv,
+            weighted_fit=weighted_fit,
+            n_jobs=n_jobs,
+            random_state=random_state,
         )
-        tested = run_each(engine)
-        found += engine.findings()
+        found += risks
     result = ranking(tested, level, distinct([*known, *found]))
     announce(finding for finding in result.findings if finding not in known)
     return result

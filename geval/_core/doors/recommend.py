@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from geval._base.checks import RandomState, as_seed
 from geval._base.findings import Finding
-from geval._base.text import as_text
+from geval._base.text import Shown
 from geval._core.data import check_data, looks_like_classes
 from geval._core.design.design import choose_design
 from geval._core.design.future import notes_on_futures
@@ -14,7 +14,7 @@ from geval._core.structure import StructureKeywords, takes_structure
 
 
 @dataclass(frozen=True, repr=False)
-class Recommendation:
+class Recommendation(Shown):
     """What :func:`recommend` returns.
 
     Attributes
@@ -49,8 +49,8 @@ class Recommendation:
             *(("Warning", warning) for warning in self.warnings),
         ]
 
-    def __repr__(self) -> str:
-        return as_text([("Scheme", describe_scheme(self.cv)), *self.notes()])
+    def _notes(self) -> list[tuple[str, str]]:
+        return [("Scheme", describe_scheme(self.cv)), *self.notes()]
 
 
 @takes_structure

@@ -8,8 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from geval._base.colours import GREEN, WINE
+from geval._base.text import capital, metric_words
+
 # The colours that prequential CV and the forecast have in the book.
-PAST, FORECAST = "#009E73", "#882255"
+PAST, FORECAST = GREEN, WINE
 
 
 def draw_forecast(
@@ -26,9 +29,7 @@ def draw_forecast(
     if isinstance(fan.index, pd.DatetimeIndex):
         locator = ax.xaxis.get_major_locator()
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=fan.index.tz))
-    is_short_form = metric in ("mse", "rmse", "mae")
     ax.set_xlabel("Time")
-    words = metric.upper() if is_short_form else metric.replace("_", " ").capitalize()
-    ax.set_ylabel(words, parse_math=False)
+    ax.set_ylabel(capital(metric_words(metric)), parse_math=False)
     ax.legend()
     return cast(Figure, ax.get_figure(root=True))

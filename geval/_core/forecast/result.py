@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from geval._base.findings import Finding
-from geval._base.text import as_html, as_text, format_number
+from geval._base.text import Shown, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,7 +16,7 @@ _MOST_LINES = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class ErrorForecast:
+class ErrorForecast(Shown):
     """What :func:`forecast_error` returns.
 
     Attributes
@@ -73,9 +73,3 @@ class ErrorForecast:
         notes.append((f"{100 * self.level:g}% intervals for", self.covers))
         notes.append(("Rests on", f"{len(self.history)} tested periods and {self.n_fits} fits"))
         return notes + [("Warning", warning) for warning in self.warnings]
-
-    def __repr__(self) -> str:
-        return as_text(self._notes())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._notes())

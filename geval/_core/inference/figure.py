@@ -6,8 +6,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from geval._base.colours import BLUE, GREY, VERMILION
+from geval._base.text import capital, metric_words
+
 _INCHES_PER_ROW = 0.2
-_BLUE, _GREY, _VERMILION = "#0072B2", "#767676", "#D55E00"
 
 
 def draw_forest(
@@ -24,14 +26,14 @@ def draw_forest(
     ax.set_yticks(range(len(table)), labels, parse_math=False)
     ax.set_ylim(len(table) - 0.4, -0.6)
     interval = "" if level is None else f", with {100 * level:g}% interval"
-    ax.set_xlabel(f"{metric}{interval}", parse_math=False)
+    ax.set_xlabel(capital(metric_words(metric)) + interval, parse_math=False)
     ax.grid(axis="x")
     if "could_be_best" in table:
         is_open = table["could_be_best"].to_numpy()
-        _draw_rows(ax, table, np.flatnonzero(is_open), _BLUE, "Could be the best")
-        _draw_rows(ax, table, np.flatnonzero(~is_open), _GREY, "Ruled out")
+        _draw_rows(ax, table, np.flatnonzero(is_open), BLUE, "Could be the best")
+        _draw_rows(ax, table, np.flatnonzero(~is_open), GREY, "Ruled out")
     else:
-        _draw_rows(ax, table, np.arange(len(table)), _BLUE)
+        _draw_rows(ax, table, np.arange(len(table)), BLUE)
     return ax.get_figure(root=True), ax  # type: ignore[return-value]
 
 
@@ -39,7 +41,7 @@ def draw_ranking(
     table: pd.DataFrame, corrected: float, metric: str, level: float, ax: Axes | None
 ) -> Figure:
     figure, ax = draw_forest(table, metric, level, ax)
-    ax.plot(corrected, 0, "D", color=_VERMILION, markersize=5, label="Winner, corrected")
+    ax.plot(corrected, 0, "D", color=VERMILION, markersize=5, label="Winner, corrected")
     add_legend(ax)
     return figure
 

@@ -2,15 +2,21 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from sklearn.model_selection import KFold, RepeatedKFold, RepeatedStratifiedKFold, StratifiedKFold
 
-from geval._core.design.design import Design
+from geval._base.checks import RandomState, as_seed
+from geval._base.findings import Finding
+from geval._core.data import Data
+from geval._core.design.design import Design, choose_design
 from geval._core.fitting.engine import Engine
+from geval._core.fitting.models import are_classifiers
 from geval._core.inference.contributions import Tested
 from geval._core.scoring import Scorer, check_aggregate
+from geval.metrics._metric import Metric
 from geval.splitters import CombinedCV
 
 FITS = 50
@@ -46,10 +52,26 @@ def _is_dealt(cv: Any) -> bool:
     return type(cv) in _REPEATED or hasattr(cv, "n_repeats")
 
 
-def run_each(engine: Engine) -> dict[Any, Tested]:
-    """Run the engine's models along its design's splits, for its one metric."""
-    (metric,), tested = engine.metrics, {}
-    check_aggregate(None, [metric], engine.data.structure, engine.design)
-    for name, held_out in engine.hold_out().items():
-        tested[name] = Tested(held_out, metric, Scorer(held_out).default_aggregate(metric))
-    return tested
+def run_repeated(
+    models: Mapping[Any, Any],
+    data: Data,
+    metric: Metric,
+    *,
+    cv: Any,
+    weighted_fit: bool,
+    n_jobs: int | None,
+    random_state: RandomState,
+) -> tuple[dict[Any, Tested], list[Finding]]:
+    """Test all the models on the same repeated splits, and say what may mislead."""
+    seed = None if random_state is None else as_seed(random_state)
+    design = choose_design(data, classification=are_classifiers(models), cv=cv, seed=seed)
+    design = with_repeats(design)
+    engine = Engine(
+        models, data, design, [metric], weighted_fit=weighted_fit, seed=seed, n_jobs=n_jobs
+    )
+    check_aggregate(None, [metric], data.structure, design)
+    tested = {
+        name: Tested(held_out, metric, Scorer(held_out).default_aggregate(metric))
+        for name, held_out in engine.hold_out().items()
+    }
+    return tested, engine.findings()

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from geval._base.findings import Finding
-from geval._base.text import as_text, format_number
+from geval._base.text import NO_MATHS, Shown, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_TABLE: dict[str, Any] = {"float_format": format_number, "max_rows": 20, "index_names": False}
 
 
 def _span(low: float, high: float) -> str:
@@ -23,7 +25,7 @@ def _closing_notes(result: Any) -> list[tuple[str, str]]:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class ConfidenceInterval:
+class ConfidenceInterval(Shown):
     """What :func:`confidence_interval` and :meth:`Evaluation.interval` return.
 
     Attributes
@@ -72,20 +74,18 @@ class ConfidenceInterval:
     degrees_of_freedom: float = float("nan")
     findings: list[Finding] = field(default_factory=list)
 
-    def __repr__(self) -> str:
+    def _notes(self) -> list[tuple[str, str]]:
         shape = ", skewed" if self.skewed else ""
-        return as_text(
-            [
-                (self.metric, format_number(self.estimate)),
-                (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
-                ("Method", f"{self.method}{shape} (fits: {self.n_fits})"),
-                *_closing_notes(self),
-            ]
-        )
+        return [
+            (self.metric, format_number(self.estimate)),
+            (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
+            ("Method", f"{self.method}{shape} (fits: {self.n_fits})"),
+            *_closing_notes(self),
+        ]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Comparison:
+class Comparison(Shown):
     """What :func:`compare` and :meth:`Evaluation.compare` return.
 
     Attributes
@@ -123,20 +123,18 @@ class Comparison:
     degrees_of_freedom: float = float("nan")
     findings: list[Finding] = field(default_factory=list)
 
-    def __repr__(self) -> str:
+    def _notes(self) -> list[tuple[str, str]]:
         order = f"{self.metric} of the first model minus the second"
-        return as_text(
-            [
-                ("Difference", f"{format_number(self.difference)} ({order})"),
-                (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
-                ("p-value", f"{format_number(self.p_value, 2)} ({self.method})"),
-                *_closing_notes(self),
-            ]
-        )
+        return [
+            ("Difference", f"{format_number(self.difference)} ({order})"),
+            (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
+            ("p-value", f"{format_number(self.p_value, 2)} ({self.method})"),
+            *_closing_notes(self),
+        ]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Ranking:
+class Ranking(Shown):
     """What :func:`rank` returns.
 
     Attributes
@@ -173,8 +171,13 @@ class Ranking:
 
         return draw_ranking(self.table, self.corrected, self.metric, self.level, ax)
 
-    def __repr__(self) -> str:
+    def _notes(self) -> list[tuple[str, str]]:
         naive, corrected = map(format_number, (self.table["estimate"].iloc[0], self.corrected))
         best = f"{self.best} ({self.metric} {naive}, or {corrected} without the selection bias)"
-        table = self.table.to_string(float_format=format_number, max_rows=20, index_names=False)
-        return f"{table}\n{as_text([('Best', best), *_closing_notes(self)])}"
+        return [("Best", best), *_closing_notes(self)]
+
+    def __repr__(self) -> str:
+        return f"{self.table.to_string(**_TABLE)}\n{super().__repr__()}"
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(**_TABLE, border=0, classes=NO_MATHS) + super()._repr_html_()

@@ -11,10 +11,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from geval import plots
-from geval._base.text import format_number
+from geval._base.colours import BLUE, GREEN
+from geval._base.text import capital, format_number, metric_words
 from geval._tools.report._analysis import Analysis
-from geval._tools.report._page import capital, labels, metric_words
-from geval.plots._style import BLUE, GREEN, legend_above, method_style, one_panel, panels
+from geval._tools.report._page import labels
+from geval.plots._style import legend_above, method_style, one_panel, panels
 
 _COLOURS = {"ordinary": method_style("cv").colour, "without_time": GREEN}
 _PAGE_WIDTH = 5.4  # inches, so that the labels can still be read on a phone

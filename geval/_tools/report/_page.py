@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from geval._base.text import format_number
+from geval._base.text import NO_MATHS, capital, format_number, metric_words
 from geval._core.design.splits import describe_scheme
 from geval._tools.report._analysis import Analysis
 from geval._tools.report._models import kind_of
@@ -24,22 +24,6 @@ from geval._version import __version__
 SECTIONS = ("answer", "models", "details", "table", "splits", "warnings", "methods", "script")
 _WIDTH = 84
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
-_METRIC_WORDS = {
-    "rmse": "root mean squared error",
-    "mse": "mean squared error",
-    "mae": "mean absolute error",
-    "r2": "R²",
-    "f1_macro": "macro F score",
-    "brier": "Brier score",
-    "roc_auc": "AUC",
-    "shortest_path": "shortest-path loss",
-    "h_loss": "H-loss",
-    **{
-        f"h_{name}_{average}": f"hierarchical {average} {words}"
-        for name, words in {"precision": "precision", "recall": "recall", "f1": "F score"}.items()
-        for average in ("micro", "macro")
-    },
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,8 +37,7 @@ class Section:
         return "\n\n".join(self.paragraphs())
 
     def _repr_html_(self) -> str:
-        # The classes keep MathJax from taking dollar signs in a column's name for a formula.
-        return f'<div class="geval-report tex2jax_ignore mathjax_ignore">\n{self.html}</div>'
+        return f'<div class="geval-report {NO_MATHS}">\n{self.html}</div>'
 
 
 def render_section(analysis: Analysis, name: str) -> Section:
@@ -80,14 +63,6 @@ def describe_columns(analysis: Analysis) -> pd.DataFrame:
     uses = pd.Series({name: verdict.use for name, verdict in question.verdicts.items()})
     types = question.table.dtypes.map(kind_of)
     return pd.DataFrame({"type": types, "missing": question.n_missing, "use": uses})
-
-
-def metric_words(name: str) -> str:
-    return _METRIC_WORDS.get(name, name.replace("_", " "))
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def labels(analysis: Analysis) -> dict[str, str]:
