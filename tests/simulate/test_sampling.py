@@ -41,7 +41,7 @@ def test_strata_get_their_counts_and_weights():
 @pytest.mark.parametrize(
     ("n", "size", "message"),
     [
-        (3, "size", "probability of 1.2. Draw at most 2"),
+        (3, "size", "probability of 1.20. Draw at most 2"),
         (1, "sise", "Did you mean 'size'"),
         (1, [1, 0, 1, 1], "`size` is 0 in row 1"),
         (1, [1, 1], "`size` has 2 rows"),
