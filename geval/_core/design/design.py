@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from geval._base.checks import check_count
 from geval._base.findings import Finding, cite, distinct
 from geval._core.data import Data
 from geval._core.design.future import Future, choose_future, describe, harder_future, other_futures
+from geval._core.design.partitions import cluster_codes
 from geval._core.design.risks import faults_in_data, risks_of_scheme
 from geval._core.design.schemes import choose_scheme
 from geval._core.design.splits import as_splitter, check_splitter, split_by, with_horizon
-from geval._core.design.units import Units, independent_units
 from geval.splitters._base import seeded
 
 
@@ -21,7 +23,8 @@ class Design:
     #: The splitter that imitates the future, or the user's own.
     cv: Any
     is_default: bool
-    units: Units
+    #: The clusters that splits keep whole; see `cluster_codes`.
+    clusters: list[np.ndarray]
     #: The future in words. Of a user's own splitter we know it only if it matches `new`.
     description: str | None
     other_futures: dict[str, list[Any]]
@@ -59,7 +62,7 @@ def choose_design(
         future=future,
         cv=cv,
         is_default=is_default,
-        units=independent_units(structure, future, data.n_rows),
+        clusters=cluster_codes(structure, future, data.n_rows),
         description=describe(future, structure) if is_known else None,
         other_futures=other_futures(future, structure) if is_known else {},
         reasons=reasons,

@@ -8,6 +8,7 @@ from geval._base.findings import Finding, advisory
 from geval._core.structure import Structure
 
 _MOST_COLUMNS_TO_COMBINE = 3
+_NOUNS = {"groups": "groups", "time": "times", "coords": "places"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Future:
     @property
     def keywords(self) -> list[str]:
         return [name for name in ("time", "groups", "coords") if getattr(self, name)]
+
+    @property
+    def unit(self) -> str | None:
+        """What can be drawn independently: "rows" or "groups". None for time, space or crossing."""
+        if self.time or self.coords or len(self.groups) > 1:
+            return None
+        return "groups" if self.groups else "rows"
 
 
 def choose_future(structure: Structure, split_by: list[str] | None = None) -> Future:
@@ -49,21 +57,26 @@ def _named(names: Any, structure: Structure) -> Future:
 
 def describe(future: Future, structure: Structure) -> str:
     """Return the future in words that can follow "the error for"."""
-    nouns = {"groups": "groups", "time": "times", "coords": "places"}
     places = "the given prediction points" if structure.prediction_points is not None else None
     what = [_describe_groups(future, structure)] if future.groups else []
     if future.coords:
         what.append(places or "a new region")
     if future.time:
-        same = " and ".join(nouns[name] for name in structure.given if name != "time")
+        same = " and ".join(_NOUNS[name] for name in structure.given if name != "time")
         alone = f"the next period, for the same {same}" if same else "the next period"
         return f"{' in '.join(what)} in the next period" if what else alone
     if what:
         return " in ".join(what) + ("" if structure.time is None else " in the same span of time")
     if structure.given:
-        return f"new rows from the same {' and '.join(nouns[name] for name in structure.given)}"
-    is_sample = structure.weights is not None or structure.strata is not None
-    return "the population that the rows were sampled from" if is_sample else "new rows like these"
+        return f"new rows from the same {' and '.join(_NOUNS[name] for name in structure.given)}"
+    return describe_unsplit(future, structure)
+
+
+def describe_unsplit(future: Future, structure: Structure) -> str:
+    """The same where no split looks ahead, so that the rows stand for others of their kind."""
+    if structure.weights is not None or structure.strata is not None:
+        return "the population that the rows were sampled from"
+    return f"new {' and '.join(_NOUNS[name] for name in future.keywords) or 'rows'} like these"
 
 
 def groups_are_regions(future: Future, structure: Structure) -> bool:

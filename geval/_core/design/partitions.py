@@ -54,6 +54,13 @@ class Partition:
         return replace(self, codes=pd.factorize(self.codes[positions])[0], strata=strata)
 
 
+def cluster_codes(structure: Structure, future: Future, n_rows: int) -> list[np.ndarray]:
+    """Return each row's cluster in each new column. If nothing is new, each row is a cluster."""
+    if not future.keywords:
+        return [np.arange(n_rows)]
+    return [structure.groups.codes(name) for name in future.groups] if structure.groups else []
+
+
 def divide_rows(structure: Structure, future: Future, rows: np.ndarray) -> list[Partition]:
     """Divide the rows by all that will be new. With several partitions, the units are crossed.
 

@@ -123,7 +123,7 @@ def bootstrap_error(
     chosen = read_one_metric(metric, data, classification=classification)
     design = choose_design(data, classification=classification)
     _check_applicable(chosen, design, classification)
-    (cluster_of_row,) = design.units.clusters
+    (cluster_of_row,) = design.clusters
     draws = Bootstrap(n_repeats, random_state=rng).split(np.unique(cluster_of_row))
     engine = Engine(models, data, design, [chosen], seed=as_seed(rng), n_jobs=n_jobs)
     rows, weights = np.arange(data.n_rows), data.structure.weights
@@ -180,7 +180,7 @@ def _check_applicable(metric: Metric, design: Design, classification: bool) -> N
             f"none. Use {'error_rate' if classification else 'mse'!r}, declare one with "
             f"geval.Metric(..., row_losses=...), or use geval.evaluate with cv=geval.Bootstrap()."
         )
-    if design.units.kind not in ("rows", "groups"):
+    if design.future.unit is None:
         raise ValueError(
             f"The bootstrap draws independent rows or groups, so it cannot imitate "
             f"{design.description}. Use geval.evaluate with the same arguments, or name in `new` "

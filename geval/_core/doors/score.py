@@ -10,15 +10,14 @@ from geval._base.findings import announce
 from geval._base.text import format_number, list_some
 from geval._core.data import Data, _differing_labels, check_data, looks_like_classes
 from geval._core.design.design import Design
-from geval._core.design.future import choose_future
+from geval._core.design.future import choose_future, describe_unsplit
+from geval._core.design.partitions import cluster_codes
 from geval._core.design.risks import faults_in_data
-from geval._core.design.units import independent_units
 from geval._core.evaluation import Evaluation, check_scorable, has_fractions, summarize
 from geval._core.fitting.held_out import HeldOut, Predicted
 from geval._core.fitting.models import read_metrics
 from geval._core.structure import COLUMNS, StructureKeywords, takes_structure
 
-_NOUNS = {"time": "times", "groups": "groups", "coords": "places"}
 _ROUNDING = 0.02  # how far rounded probabilities may be from adding up to 1
 
 
@@ -205,16 +204,12 @@ def _design(data: Data) -> Design:
     """No split shows what will be new, so all that was declared is, unless `new` says otherwise."""
     structure = data.structure
     future = choose_future(structure, structure.given)
-    nouns = " and ".join(_NOUNS[name] for name in future.keywords) or "rows"
-    is_sample = structure.weights is not None or structure.strata is not None
     return Design(
         future=future,
         cv=None,
         is_default=False,
-        units=independent_units(structure, future, data.n_rows),
-        description="the population that the rows were sampled from"
-        if is_sample
-        else f"new {nouns} like these",
+        clusters=cluster_codes(structure, future, data.n_rows),
+        description=describe_unsplit(future, structure),
         other_futures={},
         reasons=[],
         findings=[

@@ -106,7 +106,7 @@ def replay(
         untested=first,
         shared_variance=sum(
             _variances(relative, np.zeros_like(column), clusters[rows])[0]
-            for clusters in engine.design.units.clusters
+            for clusters in engine.design.clusters
         ),
     )
     starts = pd.Series(times[rows]).groupby(column).min().to_numpy()

@@ -31,14 +31,14 @@ class Refitting:
 
     def __init__(self, engine: Engine, rng: np.random.Generator) -> None:
         self._engine, (self._metric,) = engine, engine.metrics
-        data, units = engine.data, engine.design.units
-        if units.kind not in ("rows", "groups") or data.structure.weights is not None:
+        data, unit = engine.data, engine.design.future.unit
+        if unit is None or data.structure.weights is not None:
             raise ValueError(
                 "This method draws splits of independent rows or groups, so it cannot allow for "
                 "time, space, crossed groups or weights. Use method='auto'."
             )
-        (clusters,) = units.clusters
-        self.n_clusters, self.unit = int(clusters.max()) + 1, units.kind
+        (clusters,) = engine.design.clusters
+        self.n_clusters, self.unit = int(clusters.max()) + 1, unit
         if self.n_clusters < MIN_CLUSTERS:
             raise ValueError(
                 f"This method needs at least {MIN_CLUSTERS} {self.unit}, but "

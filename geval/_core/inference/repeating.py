@@ -25,7 +25,7 @@ _REPEATED = {KFold: RepeatedKFold, StratifiedKFold: RepeatedStratifiedKFold}
 
 def with_repeats(design: Design) -> Design:
     """Repeat our own random folds until there are about `FITS` splits. A user's `cv` stays."""
-    cv, counts = design.cv, [codes.max() + 1 for codes in design.units.clusters]
+    cv, counts = design.cv, [codes.max() + 1 for codes in design.clusters]
     # Splits in time or space are fixed, and so is leaving out one unit at a time.
     if not design.is_default or not counts:
         return design
