@@ -51,7 +51,9 @@ class _Forest(BaseEstimator):
 
     def _mean_over_trees(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        rows = validate_data(
+            self, X, reset=False, skip_check_array=_is_ready(X), dtype=np.float64, order="C"
+        )
         sums = np.zeros((len(rows), self._trees[0].value.shape[1]))
 
         # Threads share out the rows, so that every sum runs over the trees in the same order.
@@ -123,7 +125,9 @@ class ForestRegressor(RegressorMixin, _Forest):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the trees, with cuts that lower the squared error most."""
-        rows, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        rows, values = validate_data(
+            self, X, y, skip_check_array=_is_ready(X, y), dtype=np.float64, y_numeric=True
+        )
         targets, centre, unit = to_fixed_point(np.array(values, dtype=np.float64), len(rows))
         self._grow(rows, targets, 0)
         self._centre, self._unit = centre, unit
@@ -198,8 +202,9 @@ class ForestClassifier(ClassifierMixin, _Forest):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the trees, with cuts that lower the Gini impurity most."""
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
+        rows, labels = validate_data(self, X, y, skip_check_array=_is_ready(X, y), dtype=np.float64)
+        if labels.dtype.kind not in "biu":
+            check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         self._grow(rows, codes, len(classes))
         self.classes_ = classes
@@ -213,6 +218,20 @@ class ForestClassifier(ClassifierMixin, _Forest):
         """Return the most probable class, or the first of several."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+def _is_ready(X: Any, *targets: Any) -> bool:
+    """Tell whether scikit-learn's check of the arrays would hand them back as they are.
+
+    That check takes a tenth of a small forest's time, and threads cannot share it.
+    """
+    arrays = [X, *targets]
+    return (
+        all(type(array) is np.ndarray and array.dtype.kind in "biuf" for array in arrays)
+        and (X.ndim == 2 and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous)
+        and all(y.shape == (len(X),) for y in targets)
+        and all(np.isfinite(array).all() for array in arrays)
+    )
 
 
 def _count_draws(max_samples: Any, n_rows: int) -> int:

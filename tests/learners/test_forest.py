@@ -110,6 +110,24 @@ def test_only_the_seed_changes_the_numbers(forest):
     assert not np.allclose(output(forest(20, random_state=2).fit(X, y), X), expected)
 
 
+@pytest.mark.parametrize("forest", FORESTS)
+@pytest.mark.parametrize("dtype", [bool, np.uint8, int, np.float32, float])
+def test_plain_arrays_are_read_and_refused_as_lists_are(forest, dtype):
+    X, y = make_data(40, 3, 2)
+    y, model = y.astype(dtype), forest(5, random_state=1)
+    expected = output(model.fit(X.tolist(), y.tolist()), X.tolist())
+    assert_array_equal(output(model.fit(X, y), X), expected)
+    for form in (np.asarray, np.ndarray.tolist):
+        with pytest.raises(ValueError, match="expecting 3 features"):
+            model.predict(form(X[:, :2].copy()))
+        with pytest.raises(ValueError, match="infinity"):
+            model.predict(form(np.where(X > 1, np.inf, X)))
+        with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+            model.fit(form(X), form(y[1:]))
+        with pytest.raises(ValueError, match="NaN"):
+            model.fit(form(X), form(np.where(y, np.nan, 0)))
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_process_gets_threads_of_its_own():
