@@ -7,10 +7,14 @@ import pytest
 from notebook_tools import stored_output
 from scipy import stats
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import KFold
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
 import geval
-from geval import studies
+from geval import datasets, studies
 
 CELL = ["leak", "learner", "n", "signal"]
 
@@ -34,9 +38,13 @@ def test_selecting_before_the_split_makes_noise_look_almost_perfect():
     assert before <= 2
     assert 45 < truth < 55
     assert printed(r"by hand: (\d+)%") == printed(r"with a pipeline: (\d+)%")
-    leaky, honest = printed(r"mean +([\d.]+) +([\d.]+)")
-    assert leaky < 0.02
-    assert honest == pytest.approx(0.5, abs=0.05)
+    lowest, mean, leaky, highest = printed(r"min .* (\d+)%\nmean .* (\d+)%\nmax +(\d+)% +(\d+)%")
+    assert leaky <= 2
+    assert mean == pytest.approx(50, abs=5)
+    assert lowest < 40 < 60 < highest
+    original, new = printed(r"absolute correlation (\S+)\n.*absolute correlation (\S+)")
+    assert original > 0.33
+    assert new == pytest.approx(np.sqrt(2 / np.pi / 50), abs=0.02)  # the mean of |N(0, 1/n)|
 
 
 def test_a_hundred_of_the_genes_correlate_beyond_a_third():
@@ -93,6 +101,43 @@ def test_geval_notices_copies_but_not_near_copies_or_a_later_feature():
 
     assert codes(X) == ["duplicate_rows"]
     assert codes(np.column_stack([X + rng.normal(0, 0.01, X.shape), y])) == []
+
+
+@pytest.mark.filterwarnings("ignore::geval.EvaluationWarning")
+def test_geval_notices_a_cut_group_or_later_rows_only_if_they_are_declared():
+    X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2
+
+    def warnings(**structure):
+        cv = KFold(2, shuffle=True, random_state=0)
+        return " ".join(geval.evaluate(DummyClassifier(), X, y, cv=cv, **structure).warnings)
+
+    assert warnings() == ""
+    assert "`groups` was given, but" in warnings(groups=np.arange(100) // 5)
+    assert "`time` was given, but" in warnings(time=np.arange(100))
+
+
+def test_an_earlier_selection_leaks_unnoticed_into_a_test_set_and_a_pipeline_does_not():
+    X, y = np.random.default_rng(0).normal(size=(50, 5000)), np.arange(50) % 2
+    selected = SelectKBest(k=100).fit_transform(X, y)
+    assert LogisticRegression().fit(selected[:30], y[:30]).score(selected[30:], y[30:]) > 0.9
+    assert geval.evaluate(LogisticRegression(), selected, y, cv=KFold(5)).findings == []
+    pipeline = make_pipeline(SelectKBest(k=100), LogisticRegression())
+    own = geval.evaluate(pipeline, X, y, cv=KFold(5)).estimate
+    assert 1 - cross_val_score(pipeline, X, y, cv=KFold(5)).mean() == pytest.approx(own)
+    assert own > 0.3
+
+
+def test_after_oversampling_nearly_every_rare_test_row_has_a_copy_in_training():
+    rare = np.append(np.arange(50), np.random.default_rng(0).choice(50, 400))
+    for train, test in KFold(5, shuffle=True, random_state=0).split(rare):
+        assert np.isin(rare[test], rare[train]).mean() > 0.95
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_many_sampled_districts_have_one_school_and_the_scores_pass_for_classes():
+    sample = datasets.load_schools().sample(500, random_state=0)
+    assert (sample["district"].value_counts() == 1).mean() > 0.5
+    assert TargetEncoder().fit(sample[["district"]], sample["score"]).target_type_ == "multiclass"
 
 
 def test_the_exercises():

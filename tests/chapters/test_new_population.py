@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 from notebook_tools import stored_output
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from geval import datasets, studies
 from geval.studies._patients import Population
@@ -21,6 +23,12 @@ def summary(results):
     return table.set_index(["shift", "size", "n", "method"]).sort_index()
 
 
+def patients(n, rng, mean_age=0):
+    age, marker = rng.normal(mean_age, 1, n), rng.normal(0, 1, n)
+    risk = expit(-2 + 0.5 * age + (2 - age) * marker)
+    return np.column_stack([age, marker]), rng.random(n) < risk, risk
+
+
 def printed(pattern):
     found = re.search(pattern, stored_output("new_population"))
     return [float(number) for number in found.groups()]
@@ -29,7 +37,7 @@ def printed(pattern):
 def test_cv_misses_the_new_hospital_and_both_remedies_find_it():
     cv, truth = printed(r"CV: ([\d.]+) +True error in the new hospital: ([\d.]+)")
     assert cv < 0.75 * truth
-    by_hand, own, low, high = printed(r"By hand: (\S+)\ngeval: +(\S+), .* (\S+) to (\S+)")
+    by_hand, own, low, high = printed(r"By hand: (\S+)\s+brier: (\S+)\n.*: (\S+) to (\S+)")
     assert by_hand == own
     assert low < truth < high
     by_hand, own = printed(r"By hand: (\S+) +geval: (\S+)")
@@ -96,6 +104,37 @@ def test_the_three_moves_between_schools():
     terms = schools.filter(regex="meals|learners|parents").assign(one=1)
     terms["high"] = (schools["school_type"] == "high").astype(int)
     assert np.linalg.lstsq(terms, schools["score"])[0][-1] < -50
+
+
+def test_the_weighted_patients_resemble_the_new_ones_and_count_for_fewer():
+    assert printed(r"Weighted mean age of the old patients: (\S+)") == pytest.approx([1], abs=0.1)
+    effective, n = printed(r"Effective sample size: (\d+) of (\d+)")
+    assert effective == pytest.approx(n / np.e, rel=0.1)
+
+
+def test_a_new_district_has_an_interval_more_than_three_times_as_wide():
+    of_mean, of_one = printed(r"Mean over districts: .* (\d+)\nOne new district: .* (\d+)")
+    assert of_one > 3 * of_mean
+
+
+def test_the_model_is_worse_for_the_old_and_for_the_ill():
+    X, y, _ = patients(20_000, np.random.default_rng(0))
+    losses = (LogisticRegression().fit(X, y).predict_proba(X)[:, 1] - y) ** 2
+    assert losses[X[:, 0] > 1].mean() > 1.5 * losses[X[:, 0] < 0].mean()
+    assert losses[y].mean() > 3 * losses[~y].mean()
+
+
+def test_weights_only_make_a_model_of_the_true_risk_less_precise():
+    rng = np.random.default_rng(0)
+    X_new, _, risk = patients(5000, rng, mean_age=1)
+
+    def distance(X, y, weights):
+        model = LogisticRegression(C=1e6).fit(np.c_[X, X.prod(axis=1)], y, sample_weight=weights)
+        return np.mean((model.predict_proba(np.c_[X_new, X_new.prod(axis=1)])[:, 1] - risk) ** 2)
+
+    samples = [patients(2000, rng)[:2] for _ in range(30)]
+    plain = np.mean([distance(X, y, None) for X, y in samples])
+    assert plain < np.mean([distance(X, y, np.exp(X[:, 0] - 0.5)) for X, y in samples])
 
 
 def test_the_exercises(summary):

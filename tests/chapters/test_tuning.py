@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from notebook_tools import stored_output
 from scipy import stats
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
 
-from geval import studies
+import geval
+from geval import datasets, studies
 
 
 @pytest.fixture(scope="module")
@@ -77,12 +80,63 @@ def test_a_shuffled_inner_split_flatters_and_for_groups_chooses_a_worse_model():
 def test_the_vowels():
     gamma, claimed = printed(r"Shuffled inner split +(\S+) +(\S+)")
     (truth,) = printed(r"new speakers *\nShuffled inner split.* (\S+) *\n")
-    grouped_gamma, _ = printed(r"Inner split by speaker +(\S+) +(\S+)")
+    grouped_gamma, grouped_best = printed(r"Inner split by speaker +(\S+) +(\S+)")
     (grouped_truth,) = printed(r"new speakers *\n.*\nInner split by speaker.* (\d\.\d+)")
     assert gamma > grouped_gamma
     assert claimed < 0.02
+    assert grouped_best == pytest.approx(grouped_truth, abs=0.03)
     assert 0.4 < grouped_truth < truth < min(0.5, grouped_truth + 0.05)
     assert printed(r"Nested CV by speaker: (\d\.\d+)") == pytest.approx([grouped_truth], abs=0.05)
+
+
+def test_the_trees_are_almost_equally_good_and_the_splits_choose_different_ones():
+    lowest, highest, mean = printed(r"CV estimates: from (\S+) to (\S+), mean (\S+)")
+    best, worst, true_mean = printed(r"True errors: from (\S+) to (\S+), mean (\S+)")
+    assert highest - lowest > 5 * (worst - best)
+    assert mean == pytest.approx(true_mean, abs=0.04)
+    choices = re.findall(r"^[1-5] +(\d) +(\d+)$", stored_output("tuning"), re.MULTILINE)
+    assert len(choices) == 5
+    assert len(set(choices)) > 2
+
+
+def test_the_formula_gives_the_bias_of_independent_candidates_and_others_have_less(summary):
+    bias = summary["bias"]["best_score"]
+    useless = bias["useless"].unstack()
+    formula = -np.outer(np.sqrt(0.25 / useless.index), [0.8, 1.5, 2.2])
+    assert (useless / formula).stack().between(1, 1.5).all()
+    for kind in ("different", "similar"):
+        assert (bias[kind] > bias["useless"]).all()
+        assert bias[kind].mean() < -0.02
+
+
+def test_the_two_versions_of_the_scores_are_uncorrelated():
+    covariance = [[1, 0.6], [0.6, 2]]
+    real, artificial = np.random.default_rng(0).multivariate_normal([0, 0], covariance, (2, 50_000))
+    between = np.corrcoef((real + artificial / 2).T, (real - 2 * artificial).T)[:2, 2:]
+    np.testing.assert_allclose(between, 0, atol=0.015)
+
+
+def test_in_the_live_simulation_the_remedies_are_nearer_but_vary_more():
+    where = {"candidates": "useless", "n_candidates": 10, "n": 50}
+    live = studies.run("tuning", where=where, repetitions=20, seed=0).groupby("method")["value"]
+    assert (live.get_group("best_score") < 0.5).mean() > 0.9
+    miss = (live.mean() - 0.5).abs()
+    for remedy in ("corrected_score", "nested_cv"):
+        assert miss[remedy] < miss["best_score"] / 3
+        assert live.std()[remedy] > live.std()["best_score"]
+
+
+def test_a_plain_number_of_inner_folds_becomes_one_last_period_in_time():
+    X = np.arange(60.0)[:, None]
+    search = GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [1, 3]}, cv=5)
+    assert geval.fit(search, X, X[:, 0], time=X[:, 0]).n_splits_ == 1
+
+
+def test_a_vowel_is_usually_nearest_to_its_own_recording():
+    vowels = datasets.load_vowels(with_recording=True)
+    nearest = NearestNeighbors(n_neighbors=1).fit(vowels.filter(like="feature")).kneighbors()[1]
+    recording = vowels["recording"].to_numpy()
+    assert np.mean(recording[nearest[:, 0]] == recording) > 0.9
 
 
 def test_the_exercises():
