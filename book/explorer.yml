@@ -1,10 +1,13 @@
-# The studies of book/explorer.md, in the order of its menu. geval/_tools/book/explorer.py reads this.
+# What book/explorer.md shows, which its menu sorts by chapter. geval/_tools/book/explorer.py reads this.
 #
+# study: whose results are shown, if that is not the entry's own name.
 # controls: columns of the results, and `truth`. Each offers the values that go with the choices
 #   before it. `options` keeps only some values, and names them. `start` is the first choice.
 # methods: the rows of the chart, each with a sentence. They have the book's label and colour, unless
 #   they give a `label`, or name another method whose colour they take `from`.
-# intervals: the chart shows intervals around the truth, and not estimates beside it.
+# chart: `estimates` beside the truth (the default), `intervals` around it, or `means` over the data
+#   sets. Means need the title of their `axis`, may be `shares`, and each method may have an `aim`.
+# scores: the metrics for which higher is better, if geval has no metric of that name.
 
 schemes:
   title: Ways to split independent rows
@@ -27,6 +30,63 @@ schemes:
     bootstrap: 100 training sets are drawn with replacement, and tested on the rows not drawn.
     point632: A weighted mean of the out-of-bag error and the training error.
     point632_plus: The same, with less weight on the training error if the model overfits.
+
+rare_class:
+  title: A rare class
+  chapter: short_guideline
+  about: Each row is given to the class with the nearer centre. The recall is the share of the rare class that is found.
+  scores: [recall]
+  controls:
+    n: *rows
+    n_rare: {help: The number of those rows that belong to the rare class.}
+  methods:
+    stratified_cv: Five folds, each with the same share of rare rows. Their predictions are pooled.
+
+nested_bootstrap:
+  title: The bootstrap around a search
+  chapter: short_guideline
+  about: An inner CV chooses the number of nearest neighbours, on two spirals. Each scheme repeats this search in 25 training sets.
+  controls:
+    n: {<<: *rows, start: 400}
+    metric: {options: {error_rate: Error rate}}
+  methods:
+    subsampling: Each training set has 63.2% of the rows, and no copies.
+    bootstrap: The training sets are drawn with replacement. Copies of one row can land in different inner folds.
+    bootstrap_grouped: The same training sets, with all copies of a row in one inner fold.
+
+learning_curve:
+  title: The learning curve
+  chapter: pessimistic_bias
+  about: A tree is fitted to rows from two spirals. Add rows, and watch both errors.
+  controls:
+    n: *rows
+  methods:
+    apparent: The tree is tested on the rows that it was fitted to.
+
+fold_dependence:
+  title: Tests on the folds' scores
+  chapter: cv_non_independence
+  about: One kind of learner is run on two sets of features, with 200 rows. If the two signals are equal, every "significant" difference is a false positive.
+  chart: means
+  axis: Data sets with a "significant" difference
+  shares: true
+  controls:
+    signal_a: {label: First signal, help: "How well the first set of features separates the classes. With 0, it is noise.", start: 1}
+    signal_b:
+      label: Second signal
+      help: The same for the second set. If it is weaker, the difference is real. Then a higher share is better, and the aim does not apply.
+      start: 1
+    cluster_size: {help: "The mean number of rows in a cluster, which no split divides. With 1 the rows are independent."}
+    learner:
+      help: The linear model is stable, and one nearest neighbour is not.
+      options: {linear: Linear model, 1nn: 1 neighbour}
+  methods:
+    naive_t: {label: "Naive, one CV", aim: 0.05, help: A paired t-test on the scores of ten folds.}
+    naive_t_repeated: {label: "Naive, 5 repeats", from: naive_t, aim: 0.05, help: The same on the 50 folds of five repeats.}
+    corrected_cv: {label: "Corrected, one CV", from: corrected_t, aim: 0.05, help: "The test on ten folds, with a larger variance because the training sets overlap."}
+    corrected_cv_repeated: {label: "Corrected, 5 repeats", from: corrected_t, aim: 0.05, help: The same on the 50 folds of five repeats.}
+    corrected_t: {label: "Corrected, 25 subsamples", aim: 0.05, help: "The same on 25 random splits, with 90% of the rows for training."}
+    5x2cv: {aim: 0.05, help: "Dietterich's test, on five repeats of 2-fold CV."}
 
 subsampling:
   title: The size of the training set
@@ -116,15 +176,30 @@ classifier_metrics:
     cv_pooled: The same, with folds that are not stratified.
     loo_pooled: The same, with one row in each fold.
 
+calibration_band:
+  title: The band of a calibration curve
+  chapter: evaluating_classifiers
+  about: 2,000 patients come from several hospitals. In each of five bins, the curve's 95% band should cover the true risk in new hospitals.
+  chart: means
+  axis: Bins in which the band covers the true risk
+  shares: true
+  controls:
+    n_sites: &hospitals {label: Hospitals, help: The number of hospitals in one data set.}
+    spread: {help: "How much the hospitals differ in their patients' risk. With 0 they are all alike.", start: 1}
+    metric: {options: {coverage: Coverage}}
+  methods:
+    cv: {aim: 0.95, help: The folds and the band take the patients to be independent.}
+    grouped_cv: {aim: 0.95, help: The hospitals are declared as groups.}
+
 intervals:
   title: Intervals under every structure
   chapter: confidence_intervals
   about: A 95% interval should cover the true score of the fitted model in 95% of the data sets.
-  intervals: true
-  controls:
+  chart: intervals
+  controls: &structures
     kind:
       label: Structure
-      help: How the rows are related. The interval is told of this structure.
+      help: How the rows are related. This structure is declared to geval.
       start: clusters
       options:
         rows: Independent rows
@@ -137,7 +212,7 @@ intervals:
         space: Places all over a region
         clumps: Clumps of places, for a new region
         map: Clumps of places, for the same region
-    n: *rows
+    n: {<<: *rows, start: 400}
     n_units:
       label: Units
       help: The number of clusters, users, sampling units or clumps. A series is about this many times as long as its dependence lasts.
@@ -146,7 +221,7 @@ intervals:
       help: The linear model is stable, and the tree is not. A fixed model is given, and is not fitted.
       options: {linear: Linear model, tree: Tree, fixed: Fixed model}
     metric:
-      help: The score that the interval is for.
+      help: The score by which a model is judged.
       options: {mse: Mean squared error, error_rate: Error rate, roc_auc: AUC}
   methods:
     auto: {label: The default interval, help: What geval gives after repeating its folds.}
@@ -155,11 +230,54 @@ intervals:
       from: corrected_t
       help: What result.interval() gives after geval.evaluate or geval.score. It is shown where it differs from the default.
 
+comparisons:
+  title: Comparing two models
+  study: intervals
+  chapter: comparing_models
+  about: geval.compare tests at the 5% level whether two models differ. It should rarely say so if they are equally good, and often if they are not.
+  chart: means
+  axis: Data sets with a "significant" difference
+  shares: true
+  controls: *structures
+  methods:
+    false_positive: {label: False positives, from: cv, aim: 0.05, help: The same learner gets two equally useful sets of features. The share should not be above the aim.}
+    power:
+      label: Power
+      from: corrected_t
+      help: The linear or the fixed model is compared with itself without its weakest feature, and the tree with the linear model. A higher share is better.
+
+rankings:
+  title: Keeping the best candidate
+  study: intervals
+  chapter: comparing_models
+  about: geval.rank lists the candidates that could be the best. The truly best one should be on this list in at least 95% of the data sets.
+  chart: means
+  axis: Data sets in which the truly best candidate is kept
+  shares: true
+  controls: *structures
+  methods:
+    best_kept: {label: Could be the best, from: corrected_t, aim: 0.95, help: "The candidates differ in their features. There are three linear models, two trees, or four fixed models."}
+
+winners:
+  title: The score of the winner
+  study: intervals
+  chapter: comparing_models
+  about: The best of four equally good, fixed models is chosen by its score. Below zero, the reported error is too optimistic.
+  chart: means
+  axis: "METRIC: the estimate minus the truth"
+  controls:
+    <<: *structures
+    learner: {}
+    metric: {help: The score by which the winner is chosen., options: {mse: Mean squared error, error_rate: Error rate}}
+  methods:
+    winner: {label: Winner's score, from: best_score, aim: 0, help: The score by which the winner was chosen.}
+    corrected: {label: Corrected score, from: corrected_score, aim: 0, help: That score after the correction of geval.rank.}
+
 coverage:
   title: Published kinds of interval
   chapter: confidence_intervals
   about: Five published 95% intervals are held to the error of the model fitted to all rows, although most were designed for another target.
-  intervals: true
+  chart: intervals
   controls:
     task: *task
     n: {<<: *rows, start: 100}
@@ -414,7 +532,7 @@ new_site:
   chapter: new_population
   about: Each hospital gives 200 patients. The truth is the mean error over new hospitals.
   controls:
-    n_sites: {label: Hospitals, help: The number of hospitals in one data set.}
+    n_sites: *hospitals
     spread: {help: How much the hospitals differ in their patients' age and risk., start: 0.6}
     metric: *only_brier
   methods:

@@ -27,15 +27,13 @@
   const minus = (text) => text.replace("-", "−");
   const number = (value) => minus(value >= 99.95 ? value.toFixed(0) : value.toPrecision(3));
   const percent = (share) => `${Math.abs(100 * share).toFixed(1)}%`;
+  const fixed = (value, { shares }) => (shares ? percent(value) : minus((+value.toFixed(3)).toFixed(3)));
+  const clip = (value, most) => Math.min(most, Math.max(0, value));
   const misses = ([low, high]) => low > 0 || high < 0;
 
-  // The two kinds of chart. `place` turns a value into a position on the axis.
+  // The kinds of chart. `place` turns a value into a position on the axis.
   const estimates = {
     mark: "dot",
-    rows: ({ study, truth, isScore }) => [
-      ...study.methods,
-      { name: truth, label: isScore ? "True score" : "True error" },
-    ],
     // The axis spans every truth of the setting, so that it stays still when the truth changes.
     extent({ cell }) {
       const values = Object.values(cell).flatMap((m) => [...m.values, m.mean, m.published ?? m.mean]);
@@ -44,7 +42,7 @@
       return [zero.checked ? 0 : Math.max(0, least - margin), most + margin];
     },
     axis: ({ metric, isScore }) => `${metric} (${isScore ? "higher" : "lower"} is better)`,
-    line: ({ cell, truth }) => cell[truth].mean,
+    line: (method, { cell, truth }) => cell[truth].mean,
     draw(mark, value, index, place) {
       mark.style.left = `${place(value)}%`;
       // Steps of the golden ratio spread the dots evenly, and keep each data set at one height.
@@ -71,7 +69,6 @@
 
   const intervals = {
     mark: "range",
-    rows: ({ study }) => study.methods,
     // A few very long intervals would squeeze all the others, so they run off the axis.
     extent({ cell }) {
       const ends = Object.values(cell).flatMap((m) => m.values.flat());
@@ -93,6 +90,28 @@
       "Too low": percent(below),
       "Too high": percent(above),
       "Median width": number(width),
+    }),
+  };
+
+  // One data set gives only a yes or a no, or has no truth of its own to show. So a row has one mark.
+  const means = {
+    mark: "bar",
+    extent({ cell }) {
+      const ends = Object.values(cell).flatMap((m) => [...m.values[0], m.aim ?? m.mean]);
+      const [least, most] = [Math.min(...ends), Math.max(...ends)];
+      const margin = 0.06 * (most - least);
+      return [least - margin, most + margin].map((end) => (view.study.shares ? clip(end, 1) : end));
+    },
+    axis: ({ study, metric }) => study.axis.replace("METRIC", metric),
+    line: ({ aim }) => aim ?? undefined,
+    draw(mark, [low, high], index, place) {
+      mark.style.left = `${place(low)}%`;
+      mark.style.width = `${place(high) - place(low)}%`;
+    },
+    verdict: ({ mean }, { study }) => fixed(mean, study),
+    figures: ({ mean, se, aim }, { study }) => ({
+      [study.shares ? "Share" : "Mean"]: `${fixed(mean, study)} ±\u00a0${fixed(se, study)}`,
+      Aim: aim === null ? "–" : study.shares ? `${100 * aim}%` : `${aim}`,
     }),
   };
 
@@ -119,20 +138,21 @@
       return narrowed;
     });
     const cell = study.cells[keys[0].join("|")];
-    const truths = narrow(study.truths, (value) => study.intervals || value in cell);
+    const truths = narrow(study.truths, (value) => value in cell);
     const metric = controls.find(({ name }) => name === "metric").chosen;
-    const kind = study.intervals ? intervals : estimates;
-    const selected = {
+    const [truth, isScore] = [truths.chosen?.value, study.scores.includes(metric.value)];
+    const truthRow = { name: truth, label: isScore ? "True score" : "True error" };
+    return {
       study,
       cell,
-      kind,
+      kind: { estimates, intervals, means }[study.chart],
       controls: [...controls, truths].filter(({ help }) => help),
-      truth: truths.chosen.value,
+      rows: [...study.methods, truthRow].filter(({ name }) => name in cell),
+      truth,
       metric: metric.label,
-      isScore: study.scores.includes(metric.value),
+      isScore,
       hasPublished: Object.values(cell).some((method) => "published" in method),
     };
-    return { ...selected, rows: kind.rows(selected).filter(({ name }) => name in cell) };
   }
 
   // Native radio buttons and menus bring the keyboard and screen readers with them.
@@ -195,8 +215,8 @@
   }
 
   async function show(wanted) {
-    const isKnown = Object.hasOwn(window.explorerData.menu, wanted.get("study"));
-    const name = (menu.value = isKnown ? wanted.get("study") : FIRST_STUDY);
+    menu.value = wanted.get("study");
+    const name = (menu.value ||= FIRST_STUDY);
     root.setAttribute("aria-busy", "true");
     await load(name);
     if (menu.value !== name) return false; // the reader has moved on meanwhile
@@ -222,13 +242,13 @@
     }
     part("about").textContent = study.about;
     part("chapter").href = `../notebooks/${study.chapter}.html`;
+    follow.max = view.kind.describe ? values.length : 0;
     part("count").textContent =
-      count > values.length
-        ? `The chart shows the first ${values.length} data sets. The figures use all ${count}.`
-        : `The chart and the figures use ${count} data sets.`;
-    root.dataset.kind = study.intervals ? "intervals" : "estimates";
+      follow.max > 0 && count > values.length
+        ? `The chart shows the first ${values.length} data sets. The figures use all ${count.toLocaleString("en")}.`
+        : `The chart and the figures use ${count.toLocaleString("en")} data sets.`;
+    root.dataset.kind = study.chart;
     part("paper-key").hidden = !view.hasPublished;
-    follow.max = values.length;
     follow.value = Number(wanted.get("follow")) || 0;
     zero.checked = wanted.has("zero");
     drawChart();
@@ -237,14 +257,15 @@
 
   function drawAxis() {
     const [low, high] = view.kind.extent(view);
-    const place = (value) => Math.min(100, Math.max(0, (100 * (value - low)) / (high - low)));
+    const place = (value) => clip((100 * (value - low)) / (high - low), 100);
     const power = 10 ** Math.floor(Math.log10((high - low) / 7));
     const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= 7);
-    const decimals = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
+    const [scale, unit] = view.study.shares ? [100, "%"] : [1, ""];
+    const decimals = Math.max(0, -Math.floor(Math.log10(scale * step) + 1e-9));
     const ticks = [];
     for (let i = Math.ceil(low / step); i * step <= high; i++) {
       const style = `left: ${place(i * step)}%`;
-      ticks.push(element("span", { style }, minus((i * step).toFixed(decimals))));
+      ticks.push(element("span", { style }, minus((scale * i * step).toFixed(decimals)) + unit));
     }
     part("ticks").replaceChildren(...ticks);
     part("metric").textContent = view.kind.axis(view);
@@ -263,7 +284,7 @@
         kind.draw(mark, method.values[index], index, place, strip.marks.length);
         mark.classList.toggle("explorer-followed", index === followed);
       });
-      const summaries = { line: kind.line(view), mean: method.mean, paper: method.published };
+      const summaries = { line: kind.line(method, view), mean: method.mean, paper: method.published };
       for (const [name, value] of Object.entries(summaries)) {
         strip[name].hidden = value === undefined;
         strip[name].style.left = `${place(value ?? 0)}%`;
@@ -328,7 +349,9 @@
     });
   }
 
-  const titles = Object.entries(window.explorerData.menu);
-  menu.append(...titles.map(([name, title]) => new Option(title, name)));
+  for (const [label, titles] of Object.entries(window.explorerData.menu)) {
+    const options = Object.entries(titles).map(([name, title]) => new Option(title, name));
+    if (options.length) menu.append(element("optgroup", { label }, ...options));
+  }
   showAddress();
 })();

@@ -10,12 +10,17 @@ from geval.studies._folder import SHIPPED, read_table
 VIEWS = read_views()
 
 
+def test_every_shipped_study_is_shown():
+    shipped = {folder.name for folder in SHIPPED.iterdir() if folder.is_dir()}
+    assert {view["study"] for view in VIEWS.values()} == shipped
+
+
 @pytest.mark.parametrize("name", VIEWS)
 def test_a_view_names_what_its_study_has_and_explains_every_choice(name):
-    study = describe(name, read_table(SHIPPED / name), VIEWS[name])
+    study = describe(read_table(SHIPPED / VIEWS[name]["study"]), VIEWS[name])
     assert (sources.root() / "notebooks" / f"{study['chapter']}.ipynb").exists()
     stored = {method for cell in study["cells"].values() for method in cell}
-    truths = set() if study["intervals"] else {o["value"] for o in study["truths"]["options"]}
+    truths = {o["value"] for o in study["truths"]["options"] if study["chart"] == "estimates"}
     assert stored == {*VIEWS[name]["methods"], *truths}
     assert not any("_" in method["label"] for method in study["methods"])
 
@@ -39,9 +44,9 @@ def test_an_interval_is_judged_alike_whether_its_ends_or_their_distances_are_sto
     stored_ends = [(r, "auto", end, value) for r, end, value in ends]
     stored_ends += [(r, "truth", "error", 2) for r in range(5)]
     stored_distances = [(r, f"auto_{end}", "error", value - 2) for r, end, value in ends]
-    view = {"about": "", "chapter": "", "intervals": True, "controls": {}, "methods": {"auto": ""}}
+    view = {"chart": "intervals", "controls": {}, "methods": {"auto": ""}}
     for rows in (stored_ends, stored_distances):
         results = pd.DataFrame(rows, columns=["repetition", "method", "metric", "value"])
-        cell = describe("made_up", results.assign(learner="a"), view)["cells"]["a|error"]["auto"]
+        cell = describe(results.assign(learner="a"), view)["cells"]["a|error"]["auto"]
         assert [cell[key] for key in ("coverage", "below", "above", "width")] == [0.4, 0.4, 0.2, 2]
         assert cell["values"][:2] == [(-1, 1), (0, 4)]

@@ -27,14 +27,29 @@ Cells = dict[str, dict[str, Any]]
 
 
 def read_views() -> dict[str, dict[str, Any]]:
-    return yaml.safe_load((sources.root() / "book" / "explorer.yml").read_text(encoding="utf-8"))
+    views = _read_yaml("book/explorer.yml")
+    return {name: {"study": name, "chart": "estimates"} | view for name, view in views.items()}
+
+
+def _read_yaml(path: str) -> dict[str, Any]:
+    return yaml.safe_load((sources.root() / path).read_text(encoding="utf-8"))
 
 
 def write_data(folder: Path) -> None:
     """Write a script for each study and one for the menu: a page on disk may not fetch JSON."""
     views = read_views()
-    contents = {name: describe(name, read_table(SHIPPED / name), views[name]) for name in views}
-    contents["menu"] = {name: view["title"] for name, view in views.items()}
+    contents = {
+        name: describe(read_table(SHIPPED / view["study"]), view) for name, view in views.items()
+    }
+    contents["menu"] = {
+        part["caption"]: {
+            name: view["title"]
+            for chapter in part["chapters"]
+            for name, view in views.items()
+            if chapter["file"] == f"notebooks/{view['chapter']}"
+        }
+        for part in _read_yaml("_toc.yml")["parts"]
+    }
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in contents.items():
         text = json.dumps(data, separators=(",", ":"), allow_nan=False)
@@ -42,9 +57,9 @@ def write_data(folder: Path) -> None:
         (folder / f"{name}.js").write_text(script, encoding="utf-8")
 
 
-def describe(name: str, results: pd.DataFrame, view: dict[str, Any]) -> dict[str, Any]:
+def describe(results: pd.DataFrame, view: dict[str, Any]) -> dict[str, Any]:
     """Return a study's controls and methods, and a cell for each combination of the controls."""
-    if view.get("intervals"):
+    if view["chart"] == "intervals":
         results = _interval_ends(results)
     controls = dict(view["controls"])
     truths = controls.pop("truth", {"options": {"truth": ""}})
@@ -60,18 +75,14 @@ def describe(name: str, results: pd.DataFrame, view: dict[str, Any]) -> dict[str
         if "options" in control:
             results = results[results[column].isin(list(control["options"]))]
     results, keys = results.sort_values("repetition", kind="stable"), list(controls)
-    metrics = [NAMED[metric] for metric in results["metric"].unique() if metric in NAMED]
+    summarize_cells = {"estimates": _estimates, "intervals": _intervals, "means": _means}
     return {
-        "about": view["about"],
-        "chapter": view["chapter"],
-        "intervals": view.get("intervals", False),
+        **{key: view.get(key) for key in ("about", "chapter", "chart", "axis", "shares")},
         "controls": [_control(key, results[key], control) for key, control in controls.items()],
         "truths": _control("truth", results["method"], truths),
         "methods": [_method(method, details) for method, details in view["methods"].items()],
-        "scores": [metric.name for metric in metrics if metric.greater_is_better],
-        "cells": _intervals(results, keys)
-        if view.get("intervals")
-        else _estimates(name, results, keys),
+        "scores": view.get("scores", [name for name in NAMED if NAMED[name].greater_is_better]),
+        "cells": summarize_cells[view["chart"]](results, keys, view),
     }
 
 
@@ -98,7 +109,7 @@ def _method(name: str, details: str | dict[str, str]) -> dict[str, str]:
     return {"name": name, "label": label, "colour": colour, "help": details["help"]}
 
 
-def _estimates(name: str, results: pd.DataFrame, keys: list[str]) -> Cells:
+def _estimates(results: pd.DataFrame, keys: list[str], view: dict[str, Any]) -> Cells:
     cells: Cells = {}
     for (*cell, method), values in results.groupby([*keys, "method"], sort=False)["value"]:
         cells.setdefault(_key(*cell), {})[method] = {
@@ -107,7 +118,7 @@ def _estimates(name: str, results: pd.DataFrame, keys: list[str]) -> Cells:
             "mean": _round(values.mean()),
             "against": {},
         }
-    if name in published_names():
+    if (name := view["study"]) in published_names():
         for *cell, method, mean in published(name)[[*keys, "method", "mean"]].to_numpy():
             cells[_key(*cell)][method]["published"] = _round(mean)
     for row in summarize(results).to_dict("records"):
@@ -131,7 +142,7 @@ def _interval_ends(results: pd.DataFrame) -> pd.DataFrame:
     return ends.assign(end=ends["metric"], metric="error", value=distances)
 
 
-def _intervals(ends: pd.DataFrame, keys: list[str]) -> Cells:
+def _intervals(ends: pd.DataFrame, keys: list[str], view: dict[str, Any]) -> Cells:
     cells: Cells = {}
     table = ends.pivot(index=[*keys, "method", "repetition"], columns="end", values="value")
     for (*cell, method), rows in table.groupby([*keys, "method"]):
@@ -145,6 +156,20 @@ def _intervals(ends: pd.DataFrame, keys: list[str]) -> Cells:
             "below": _round((high < 0).mean()),
             "above": _round((low > 0).mean()),
             "width": _round((high - low).median()),
+        }
+    return cells
+
+
+def _means(results: pd.DataFrame, keys: list[str], view: dict[str, Any]) -> Cells:
+    cells: Cells = {}
+    for (*cell, method), values in results.groupby([*keys, "method"])["value"]:
+        mean, se = values.mean(), values.sem()
+        cells.setdefault(_key(*cell), {})[method] = {
+            "values": [(_round(mean - 2 * se), _round(mean + 2 * se))],
+            "count": len(values),
+            "mean": _round(mean),
+            "se": _round(se),
+            "aim": view["methods"][method].get("aim"),
         }
     return cells
 
