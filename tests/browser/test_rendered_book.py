@@ -5,7 +5,7 @@ import re
 from functools import cache
 from html.parser import HTMLParser
 from itertools import pairwise
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 import nbformat
 import pytest
@@ -174,13 +174,17 @@ def test_figures_are_numbered_and_solutions_are_folded(page, address):
         expect(folded.locator(content).first).to_be_visible()
 
 
-def test_search_finds_a_chapter_from_the_front_page(page, address):
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("Hájek", "unequal_sampling"), ("nested bootstrap", "#the-nested-bootstrap")],
+)
+def test_search_finds_a_chapter_from_the_front_page(page, address, words, found):
     page.goto(address, wait_until="commit")
     page.wait_for_url(f"{address}book/index.html")
     page.get_by_role("button", name="Search").first.click()
-    page.locator("input[type=search]:visible").fill("Hájek")
+    page.locator("input[type=search]:visible").fill(words)
     page.keyboard.press("Enter")
-    expect(page.locator("#search-results a[href*=unequal_sampling]").first).to_be_visible()
+    expect(page.locator(f"#search-results a[href*='{found}']").first).to_be_visible()
 
 
 def test_the_menu_works_on_a_phone(page, address):
@@ -255,6 +259,14 @@ def lines(text):
     return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
+@pytest.mark.parametrize("name", ["api", "datasets"])
+def test_the_reference_shows_no_private_name(site, name):
+    article = BeautifulSoup((site / f"book/{name}.html").read_bytes(), "html.parser").article
+    signatures = " ".join(signature.text for signature in article.select(".sig"))
+    assert "geval." in signatures
+    assert re.findall(r"\b_\w+|<factory>|\*\)", signatures) == []
+
+
 def test_the_copy_button_takes_an_example_without_its_prompts_and_output(page, address):
     page.goto(f"{address}book/api.html")
     page.locator(".copybtn").first.click(force=True)  # a page may only copy after a real click
@@ -294,6 +306,21 @@ def table_row(page, label):
 
 def as_number(text):
     return float(text.replace("−", "-").rstrip("%"))
+
+
+def assert_marks_lie_at(page, selector, expected, edge="middle"):
+    """Read the marks off the axis, as a reader would."""
+
+    def places(selector, edge):
+        script = """(all, edge) => all.map(node => node.getBoundingClientRect())
+            .map(box => box[edge] ?? box.x + box.width / 2)"""
+        return page.locator(selector).evaluate_all(script, edge)
+
+    ticks = [as_number(text) for text in page.locator(".explorer-ticks span").all_text_contents()]
+    left, *_, right = places(".explorer-ticks span", "middle")
+    pixel = (ticks[-1] - ticks[0]) / (right - left)
+    read = [ticks[0] + (x - left) * pixel for x in places(selector, edge)]
+    assert read == pytest.approx(expected, abs=2 * pixel)
 
 
 @pytest.mark.parametrize(
@@ -341,18 +368,9 @@ def test_the_explorer_shows_the_shipped_results(page, address, study, setting, t
         else:
             assert theirs == "–"
 
-    # Read the marks off the axis, as a reader would.
-    def places(selector):
-        script = "all => all.map(n => n.getBoundingClientRect()).map(r => r.x + r.width / 2)"
-        return page.locator(selector).evaluate_all(script)
-
-    ticks = [float(text) for text in page.locator(".explorer-ticks span").all_text_contents()]
-    left, *_, right = places(".explorer-ticks span")
-    pixel = (ticks[-1] - ticks[0]) / (right - left)
     marks = {"dot": values["cv"], "paper": [published["cv"]], "line": [values[truth].mean()]}
     for mark, expected in marks.items():
-        read = [ticks[0] + (x - left) * pixel for x in places(f"[data-method=cv] .explorer-{mark}")]
-        assert read == pytest.approx(list(expected), abs=2 * pixel)
+        assert_marks_lie_at(page, f"[data-method=cv] .explorer-{mark}", list(expected))
 
 
 def test_the_explorer_works_from_disk_by_keyboard(page, site):
@@ -435,6 +453,46 @@ def test_the_explorer_shows_how_often_intervals_cover(page, address):
         "all => all.map(range => range.matches('.explorer-miss'))"
     )
     assert marked == (too_low | too_high).tolist()[:100]
+
+
+@pytest.mark.parametrize(
+    ("view", "setting", "method", "label", "aim"),
+    [
+        ("fold_dependence", {"signal_a": 0, "learner": "1nn"}, "naive_t", "Naive, one CV", 5),
+        (
+            "calibration_band",
+            {"n_sites": 10, "spread": 1, "metric": "coverage"},
+            "cv",
+            "Ordinary CV",
+            95,
+        ),
+        (
+            "comparisons",
+            {"kind": "survey", "task": "regression", "learner": "tree"},
+            "power",
+            "Power",
+            None,
+        ),
+        ("winners", {"kind": "survey", "task": "regression"}, "winner", "Winner's score", 0),
+    ],
+)
+def test_the_explorer_shows_means_beside_their_aim(
+    page, address, view, setting, method, label, aim
+):
+    page.goto(f"{address}book/explorer.html?{urlencode({'study': view, 'follow': 1, **setting})}")
+    query = " and ".join(f"{k} == {v!r}" for k, v in {**setting, "method": method}.items())
+    values = studies.load(read_views()[view]["study"]).query(query)["value"]
+    scale, rounding = (1, 0.00051) if view == "winners" else (100, 0.051)
+    mean, se = scale * values.mean(), scale * values.std() / len(values) ** 0.5
+    expect(table_row(page, label)).to_have_count(2)
+    shown = table_row(page, label).first.text_content().split()[::2]
+    assert list(map(as_number, shown)) == pytest.approx([mean, se], abs=rounding)
+    expect(page.locator("[name=follow]")).to_be_hidden()
+    row = f"[data-method={method}]"
+    assert_marks_lie_at(page, f"{row} .explorer-mean", [mean])
+    assert_marks_lie_at(page, f"{row} .explorer-bar", [mean - 2 * se], edge="left")
+    assert_marks_lie_at(page, f"{row} .explorer-bar", [mean + 2 * se], edge="right")
+    assert_marks_lie_at(page, f"{row} .explorer-line:visible", [] if aim is None else [aim])
 
 
 def test_the_explorers_suggestions_work_on_a_dark_phone(page, address):

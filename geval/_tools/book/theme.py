@@ -19,6 +19,7 @@ def setup(app: Sphinx) -> None:
     app.connect("html-page-context", _add_launch_buttons, priority=502)
     app.connect("html-page-context", _drop_thebe, priority=502)
     app.connect("autodoc-skip-member", _is_routing_method)
+    app.connect("autodoc-process-signature", _hide_private_fields)
     app.connect("doctree-resolved", _point_citations_at_their_entries)
     app.connect("doctree-read", _drop_empty_table_heads)
 
@@ -46,6 +47,15 @@ def _point_citations_at_their_entries(app: Sphinx, tree: nodes.document, page: s
 def _is_routing_method(app: Sphinx, kind: str, name: str, *details: Any) -> bool | None:
     """scikit-learn adds these to our classes, with docstrings that refer to its own manual."""
     return True if re.fullmatch(r"set_\w+_request", name) else None
+
+
+def _hide_private_fields(app: Sphinx, *details: Any) -> tuple[str, str] | None:
+    """A dataclass has all its fields in its signature, and "<factory>" for some defaults."""
+    *_, signature, returns = details
+    if not signature:
+        return None
+    signature = re.sub(r", _\w+(=[^,)]*)?", "", signature)
+    return signature.replace(", *)", ")").replace("<factory>", "..."), returns
 
 
 def _add_launch_buttons(app: Sphinx, page: str, template: str, context: dict, tree: Any) -> None:
