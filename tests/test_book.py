@@ -27,6 +27,21 @@ def test_every_chapter_is_in_the_table_of_contents():
     assert {f"notebooks/{name}" for name in CHAPTERS} <= files
 
 
+def test_released_pages_keep_their_addresses():
+    released = {
+        "notebooks": "by_hand clustered_data comparing_models concept_drift confidence_intervals "
+        "cv_non_independence dependent_series evaluating_classifiers forecasting_the_error "
+        "hierarchical_classification leakage new_population pessimistic_bias replication "
+        "several_structures short_guideline spatial_data subsampling test_set tuning "
+        "unequal_sampling your_own_data",
+        "book": "api bibliography commands datasets explorer index instructors notation own-study "
+        "publishing report reproducing speed",
+    }
+    contents = (sources.root() / "_toc.yml").read_text().split()
+    pages = {f"{folder}/{name}" for folder, names in released.items() for name in names.split()}
+    assert pages <= set(contents)
+
+
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_every_cell_was_executed_so_that_nbval_compares_it(name):
     code = [cell for cell in read_notebook(name).cells if cell.cell_type == "code"]

@@ -44,9 +44,10 @@ def test_an_entry_gives_its_address_and_other_paragraphs_are_no_entries():
     assert parse_entry("The [data sets](datasets.md) carry their own credits.") is None
 
 
-def test_no_two_entries_share_an_anchor():
-    anchors = [entry.anchor for entry in read_entries(sources.root())]
-    assert len(set(anchors)) == len(anchors) >= 15
+def test_every_entry_has_an_anchor_and_an_address_of_its_own():
+    entries = read_entries(sources.root())
+    assert len({entry.anchor for entry in entries}) == len(entries) >= 15
+    assert len({entry.url for entry in entries} - {None}) == len(entries)
 
 
 @pytest.mark.parametrize(
