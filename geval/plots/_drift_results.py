@@ -31,9 +31,9 @@ def _require_study(results: pd.DataFrame, name: str, columns: list[str]) -> None
 def error_by_horizon(
     results: pd.DataFrame, *, column: str | None = None, row: str | None = None
 ) -> Figure:
-    """Draw the true error against the horizon, and each estimate as a level to compare it with.
+    """Draw the true error against the time of use, and each estimate as a level beside it.
 
-    Where an estimate's line crosses the true error is the horizon that it is right for. Bars and
+    Where an estimate's line crosses the true error is the time that it is right for. Bars and
     the band cover the middle 80% of the data sets.
 
     Parameters
@@ -64,7 +64,7 @@ def error_by_horizon(
         top = 1.05 * max(ax.dataLim.ymax for ax in line)
         for ax in line:
             ax.set_ylim(0, top)
-    figure.supxlabel("Horizon: seasons after the data end", size="medium")
+    figure.supxlabel("Seasons after the end of the data", size="medium")
     figure.supylabel(words("mse"), size="medium")
     legend_above(figure, n_columns=3)
     return figure

@@ -118,9 +118,8 @@ def notes_on_futures(
     """Return the lines of a result that name its future and, if there is a choice, the others."""
     notes = [("Assumed future", description)] if description else []
     if len(others) > 1:
-        notes.append(
-            ("Not estimated", "; ".join(f"{w} (new={new!r})" for w, new in others.items()))
-        )
+        listed = (f"{words} (new={new or 'rows'!r})" for words, new in others.items())
+        notes.append(("Not estimated", "; ".join(listed)))
     return notes
 
 

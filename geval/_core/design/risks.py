@@ -94,7 +94,7 @@ def _few_groups(data: Data, name: Any) -> Finding | None:
     column = f" in {name!r}" if len(groups.labels) > 1 else ""
     text = (
         f"Few groups: there are {n_groups}{column}. The estimate is noisy however many rows they "
-        f"have, and it leans pessimistic, as each model misses a fair share of them"
+        f"have, and it leans pessimistic, as each model is fitted without some of them"
     )
     return advisory("few_groups", text, "clustered_data", column=name, n_groups=n_groups)
 

@@ -134,7 +134,7 @@ def _degrees_of_freedom(found: Contributions) -> tuple[float, float]:
         raise TooFewUnitsError(
             f"An interval needs at least {needed} independent units, but there are too few "
             f"{partition.name} among the tested rows: {partition.n_units}. Test on more. If the "
-            f"model will only be used on these same ones, say so with new=[].",
+            f"model will only be used on these same ones, say so with new='rows'.",
             found.scores[0],
         )
     if shares.max() > 1 - 1e-9:
