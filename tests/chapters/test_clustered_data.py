@@ -5,8 +5,13 @@ import re
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from scipy.spatial.distance import cdist
+from scipy.stats import f_oneway
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
 
-from geval import datasets, studies
+from geval import datasets, evaluate, simulate, studies
 
 EFFECTS = "var_intercept + var_slope > 0"
 NO_EFFECTS = "var_intercept + var_slope == 0"
@@ -118,7 +123,7 @@ def test_the_opening_example_as_printed():
     cv, new, same = map(
         float,
         re.findall(
-            r"Ordinary CV: (\S+) .* new schools: (\S+)\n(?s:.*)same schools: (\S+)",
+            r"Ordinary CV: +(\S+)\n.* new schools: (\S+)\n(?s:.*)same schools: (\S+)",
             stored_output("clustered_data"),
         )[0],
     )
@@ -134,6 +139,13 @@ def test_ordinary_cv_estimates_the_error_in_the_same_schools(notebook):
     assert mean["cv"] < mean["truth"] / 2
     assert abs(mean["grouped_cv"] - mean["truth"]) < 3 * sd["grouped_cv"] / np.sqrt(20)
     assert sd["grouped_cv"] > 2 * sd["cv"]
+
+
+def test_ordinary_cv_is_always_too_low_for_the_forest_and_wrongly_prefers_it(notebook):
+    live = notebook.live.pivot_table("value", ["learner", "repetition"], "method")
+    assert (live.loc["forest", "cv"] < live.loc["forest", "truth"]).all()
+    means = live.groupby("learner").mean()
+    assert (means["cv"].idxmin(), means["truth"].idxmin()) == ("forest", "linear")
 
 
 def test_the_notebook_reads_the_readers_own_results(notebook):
@@ -162,5 +174,74 @@ def test_the_exercises(notebook):
     assert with_id["cv"] < without["cv"]
     assert with_id["grouped_cv"] > 0.95 * without["grouped_cv"]
     assert abs(np.mean(notebook.gaps) - 0.4) < 3 * np.std(notebook.gaps) / np.sqrt(300)
-    by_speaker = notebook.each.folds["error_rate"]
-    assert by_speaker.min() < 0.4 * by_speaker.max()
+    assert with_id["grouped_cv"] / with_id["cv"] > without["grouped_cv"] / without["cv"]
+
+
+def test_chance_explains_the_spread_between_speakers(notebook):
+    rates = notebook.rates
+    assert rates.to_numpy() == pytest.approx(notebook.each.by("groups")["estimate"].to_numpy())
+    assert rates.min() < rates.max() / 2
+    assert 0.85 * rates.std() < notebook.by_chance < rates.std()
+    anova = f_oneway(*notebook.recordings.unstack().to_numpy())
+    assert anova.statistic == pytest.approx((rates.std() / notebook.by_chance) ** 2)
+    assert anova.pvalue > 0.2
+
+
+def test_the_stated_sizes(summary, notebook):
+    assert len(summary) == 96 * 2 * 2
+    assert set(summary["repetitions"]) == {100}
+    assert notebook.vowels[["speaker", "vowel"]].nunique().tolist() == [15, 11]
+    assert notebook.X.shape[1] == 9
+    assert (len(notebook.stays), notebook.hospital.nunique()) == (1495, 54)
+
+
+@pytest.mark.parametrize("learner", ["linear", "forest"])
+def test_a_constant_x1_is_worse_than_a_constant_x2_only_through_the_slope(gap, learner):
+    def extra(var_slope):
+        cell = {"learner": learner, "var_slope": var_slope}
+        x1, x2 = (gap(EFFECTS, constant_feature=name, **cell) for name in ("x1", "x2"))
+        return x1 - x2
+
+    assert abs(extra(0)) < 0.03
+    assert extra(1) > 0.1
+
+
+def test_the_gap_of_a_model_that_recognizes_the_cluster_is_twice_the_variance():
+    """The neighbours are all from the row's own cluster, so w = 1 for any number of clusters."""
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(100):
+        data = simulate.clustered(100, 5, var_slope=0, random_state=rng)
+        effects = data.y - data.X[:, :3] @ [1, 1, -1]
+        ids, is_test = data.groups[:, None], np.arange(500) % 5 == 0
+        model = KNeighborsRegressor(4).fit(ids[~is_test], effects[~is_test])
+        predicted = model.predict(ids[is_test])
+        same, new = ((effects[is_test] - p) ** 2 for p in (predicted, np.roll(predicted, 1)))
+        gaps.append(new.mean() - same.mean())
+    assert np.mean(gaps) == pytest.approx(2, abs=0.1)
+
+
+def test_a_frames_nearest_neighbour_is_nearly_always_from_its_own_recording(notebook):
+    X, recording = notebook.X.to_numpy(), notebook.known.groupby(["speaker", "vowel"]).ngroup()
+    recording, is_own = recording.to_numpy(), []
+    for train, test in notebook.ordinary.split(X):
+        is_own.extend(recording[train][cdist(X[test], X[train]).argmin(axis=1)] == recording[test])
+    assert np.mean(is_own) > 0.95
+
+
+def test_the_interval_reaches_about_two_standard_errors_to_each_side(notebook):
+    fixed = notebook.fixed
+    assert (fixed.high - fixed.low) / fixed.standard_error == pytest.approx(4, abs=0.4)
+
+
+def test_the_advice_on_known_clusters_and_on_unequal_sizes(notebook):
+    data = notebook.data
+    known = evaluate(
+        LinearRegression(), data.X, data.y, groups=data.groups, new="rows", random_state=0
+    )
+    assert len(set(data.groups[known.predictions.query("fold == 0")["row"]])) >= 9
+
+    hospital, died = notebook.hospital, notebook.died.astype(float)
+    weights = 1 / hospital.map(hospital.value_counts())
+    zero = DummyRegressor(strategy="constant", constant=0)
+    equal = evaluate(zero, notebook.features, died, groups=hospital, weights=weights)
+    assert equal.estimate == pytest.approx(died.groupby(hospital).mean().mean())

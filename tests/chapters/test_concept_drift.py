@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from scipy.stats import kendalltau
 
-from geval import studies
+from geval import OutOfSample, PrequentialCV, simulate, studies
 
 END, NEXT_SEASON, SEASON_AFTER, LAST = "truth_0.80", "truth_0.85", "truth_0.95", "truth_1.00"
 STRONG_LABELS = "label_drift == 'strong' and feature_drift == 'none'"
@@ -87,7 +88,7 @@ def test_feature_drift_alone_hurts_only_the_forest(means):
 
 def test_ordinary_cv_is_optimistic_whenever_drift_hurts_and_more_rows_do_not_help(means):
     assert ratio(means, "label_drift != 'none'", "cv").max() < 0.95
-    assert ratio(means, f"{FOREST_FEATURES} and n >= 500", "cv").max() < 1
+    assert ratio(means, FOREST_FEATURES, "cv").max() < 0.95
     small, large = (ratio(means, f"label_drift != 'none' and n == {n}", "cv") for n in (100, 3000))
     assert (large < small + 0.03).all()
 
@@ -125,6 +126,9 @@ def test_the_price_in_variance(results):
     drifting = share.drop("none", level="label_drift")
     assert set(drifting.loc[1000].idxmin(axis=1)) == {"oos1s"}
     assert set(drifting.loc[100].idxmin(axis=1)) == {"cv2s"}
+    spread = np.sqrt(summary["variance"]).unstack()
+    assert (spread["oos1s"] > 2 * spread["cv"]).all()
+    assert (spread.loc[100, "cv2s"] < spread.loc[100, "oos1s"]).all()
     assert share.loc[100].min(axis=None) > 0.15
 
 
@@ -174,6 +178,8 @@ def test_the_opening_failure(chapter):
     assert at_end > 2 * chapter.cv_estimate
     assert later == pytest.approx(4 * chapter.cv_estimate, rel=0.15)
     assert chapter.estimates["Prequential CV, gap 1"] < 0.8 * at_end
+    assert 1 < chapter.estimates["Prequential CV"] / chapter.cv_estimate < 1.35
+    assert max(chapter.period_errors[:2]) < at_end / 3
     assert chapter.estimates["Out-of-sample"] == pytest.approx(at_end, rel=0.25)
 
 
@@ -185,7 +191,7 @@ def test_the_loop_scikit_learn_and_geval_agree(chapter):
 
 def test_the_stored_opening_is_the_one_that_the_prose_describes():
     words = " ".join(stored_output("concept_drift").split())
-    assert "True MSE as the data end: 16.6" in words
+    assert "True MSE at the end of the data: 16.6" in words
     assert "Out-of-sample 20.2" in words
 
 
@@ -202,6 +208,11 @@ def test_the_forest_cannot_extrapolate(chapter):
     }
     assert growth["linear"] < 1.05
     assert growth["forest"] > 2
+    rows = np.tile([8.0, 4, -8, 0, 0], (2, 1))  # the features' means at time 1
+    rows[:, 0] = 7.5, 10  # about two thirds of that time's rows lie between these
+    slopes = {name: np.ptp(model.predict(rows)) / 2.5 for name, model in chapter.models.items()}
+    assert slopes["linear"] == pytest.approx(2, abs=0.1)
+    assert slopes["forest"] < 0.3
 
 
 def test_drifting_features_help_as_a_clock_whichever_way_they_push(chapter):
@@ -221,20 +232,22 @@ def test_the_bicycles(chapter):
     misses = backtest.sub(actual, axis=0).abs().mean()
     assert misses[["cv1s", "oos1s"]].max() < misses["cv"] / 2
     assert misses["cv1s"] == pytest.approx(misses["oos1s"], rel=0.4)
+    assert kendalltau(range(len(actual)), actual).pvalue > 0.2
 
 
 def test_the_season_after_next_needs_a_gap_of_three(chapter):
-    misses = chapter.by_gap.drop("truth") - chapter.by_gap["truth"]
-    assert misses.abs().idxmin() == "gap 3"
-    assert misses["gap 3"] < 0
+    misses = chapter.by_gap.drop("True error") - chapter.by_gap["True error"]
+    assert misses.abs().idxmin() == "Gap 3"
+    assert misses["Gap 3"] < 0
 
 
-def test_time_as_a_feature_helps_the_model_but_not_ordinary_cv(chapter):
+def test_time_as_a_feature_helps_the_model_but_not_ordinary_cv(chapter, means):
     linear, forest = chapter.with_time["linear"], chapter.with_time["forest"]
-    assert [linear["True at 0.8"], linear["True at 1.0"]] == pytest.approx([6.6, 8], rel=0.05)
-    assert forest["True at 0.8"] < 10
-    assert forest["True at 1.0"] > 1.25 * linear["True at 1.0"]
-    assert all(row["Ordinary CV"] < 0.7 * row["True at 0.8"] for row in (linear, forest))
+    end, later = "True MSE at 0.8", "True MSE at 1.0"
+    assert [linear[end], linear[later]] == pytest.approx([6.6, 8], rel=0.05)
+    assert forest[end] < 0.6 * means.loc[("forest", 1000, "strong", "none"), END]
+    assert forest[later] > 1.25 * linear[later]
+    assert all(row["Ordinary CV"] < 0.7 * row[end] for row in (linear, forest))
 
 
 def test_shuffled_tuning_extrapolates_wildly(chapter):
@@ -242,3 +255,43 @@ def test_shuffled_tuning_extrapolates_wildly(chapter):
     assert temporal["Degree"] < shuffled["Degree"] == 8
     assert shuffled["Actual RMSE"] / shuffled["Estimated RMSE"] == pytest.approx(100, rel=0.25)
     assert temporal["Actual RMSE"] == pytest.approx(temporal["Estimated RMSE"], rel=0.2)
+
+
+def test_the_stated_sizes(results):
+    assert results.groupby(SETTING[1:])["repetition"].nunique().tolist() == [100] * 64
+    by_shape = studies.load("drift_shapes").groupby("shape")["repetition"].nunique()
+    assert by_shape.tolist() == [100] * 7
+    time = simulate.drift(100, random_state=0).time
+    assert [len(test) for _, test in OutOfSample(8).split(time, groups=time)] == [12]
+
+
+@pytest.mark.parametrize(
+    ("cv", "distance"),
+    [(PrequentialCV(8), 0.25), (OutOfSample(8), 0.4), (OutOfSample(8, gap=1), 0.45)],
+)
+def test_the_table_of_distances(cv, distance):
+    time = np.linspace(0, 0.8, 800)
+    found = [time[test].mean() - time[train].mean() for train, test in cv.split(time, groups=time)]
+    assert np.mean(found) == pytest.approx(distance, abs=0.002)
+
+
+def test_the_monte_carlo_errors_of_the_shapes_are_small():
+    forests = studies.load("drift_shapes").query("learner == 'forest'")
+    summary = studies.summarize(forests, truth="truth_next_season")
+    # A mark covers about 8% to each side on the figure's logarithmic axis.
+    assert (summary["relative_bias_se"] / (1 + summary["relative_bias"])).max() < 0.05
+
+
+def test_a_break_in_the_future_leaves_no_trace_in_the_data():
+    broken = simulate.drift(
+        100, label_drift="medium", shape="abrupt", break_time=0.81, random_state=0
+    )
+    still = simulate.drift(100, random_state=0)
+    assert np.array_equal(broken.y, still.y)
+
+
+def test_the_two_targets_trends_have_opposite_directions(chapter):
+    both = chapter.both
+    shared = both.X[:, :3] @ [2, -1, 2]
+    cancel, add = (np.polyfit(both.time, y, 1)[0] for y in (shared, shared + 2 * both.X[:, 1]))
+    assert cancel < 0 < add

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from notebook_tools import run_notebook
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import TimeSeriesSplit
 
-from geval import studies
+from geval import PrequentialCV, simulate, studies
 from geval.studies._designs.dependent_series import ljung_box
 
 CELL = ["kind", "horizon", "learner"]
@@ -62,10 +64,12 @@ def test_the_opening(chapter):
 
 
 def test_purging_by_hand_is_gevals(chapter):
-    cv, leaky, purged, gevals, _, naive = chapter.overlap.values()
+    cv, leaky, purged, gevals, naive_there, truth, naive = chapter.overlap.values()
     assert purged == pytest.approx(gevals)
     assert cv < naive / 4
-    assert cv < leaky < purged
+    assert cv < leaky < naive_there < purged
+    assert purged / truth == pytest.approx(0.5, abs=0.05)
+    assert naive_there < 0.7 * naive
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -109,6 +113,7 @@ def test_what_purging_repairs(ratios, misses):
     assert (forest["oos1s"] > forest["cv1s"]).all()
     assert forest.filter(like="purged").to_numpy() == pytest.approx(1, abs=0.11)
     assert (linear.loc[60].filter(like="purged") > 1.2).all()
+    assert linear["cv"].is_monotonic_decreasing
     longest = misses.loc["overlapping", 60].drop("naive").filter(like="purged")
     assert ((longest.abs() > np.log(2)).mean() > 1 / 3).all()
 
@@ -123,6 +128,8 @@ def test_carbon_dioxide(chapter):
     assert correlation > 0.6
     assert cv / actual == pytest.approx(5 / 6, abs=0.02)
     assert cv < purged < actual < mean < 1.05 * actual
+    tested = chapter.past["target"]["1975":]
+    assert chapter.future["target"].std() > 1.2 * tested.std()
 
 
 def test_the_exercises(chapter):
@@ -135,3 +142,35 @@ def test_the_exercises(chapter):
     assert changes[0] == pytest.approx(changes[1], rel=0.03)
     assert changes[1] > changes[2]
     assert chapter.gaps == [(1, 60, 60, 60), (3, 60, 20, 60), (3, 180, 60, 60)]
+
+
+def test_the_study_has_its_stated_size(results):
+    assert results.groupby(["kind", "horizon"])["repetition"].nunique().tolist() == [200] * 7
+
+
+def test_no_model_beats_the_naive_forecast_of_overlapping_targets(means):
+    truth = means.loc["overlapping", "truth"].unstack()
+    assert truth["naive"].to_numpy() == pytest.approx(1, abs=0.02)
+    assert (truth[LEARNERS] > 1.05).all(axis=None)
+
+
+def test_a_linear_model_of_a_random_walk_repeats_the_last_value():
+    walks = [simulate.series(kind="random_walk", random_state=seed) for seed in range(20)]
+    weights = [LinearRegression().fit(walk.X, walk.y).coef_ for walk in walks]
+    assert np.mean(weights, axis=0) == pytest.approx([1, 0, 0], abs=0.05)
+
+
+def test_the_lags_leave_no_dependence_in_the_noise_of_the_autoregression(chapter, results):
+    series = chapter.examples["Autoregression"]
+    assert ljung_box(series.y) < 1e-6
+    assert ljung_box(series.y - series.X @ [0.9, -0.3, 0]) > 0.05
+    rows = results.query("metric == 'correlated' and kind == 'autoregression'")
+    assert rows.query("learner == 'linear'")["value"].mean() < 0.06
+
+
+@pytest.mark.parametrize("shops", [1, 3])
+def test_scikit_learn_makes_the_same_purged_splits_if_its_gap_counts_rows(shops):
+    time = np.repeat(np.arange(400), shops)
+    theirs = TimeSeriesSplit(10, test_size=20 * shops, gap=60 * shops).split(time)
+    ours = PrequentialCV(20, min_train_periods=10, horizon=60).split(time, groups=time)
+    np.testing.assert_equal(list(ours), list(theirs))

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from notebook_tools import run_notebook
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
-from geval import studies
+from geval import simulate, studies
+from geval._core.forecast.caveats import FAR, FEW_PERIODS, RECENT
 from geval.studies._designs._other_drifts import PROCESSES
 
 CELL = ["drift", "n", "feature_drift", "label_drift", "learner"]
@@ -60,13 +63,15 @@ def test_the_opening_and_the_simple_version(chapter):
     assert (chapter.opening["Out-of-sample"] < 0.85 * chapter.opening["True error"]).all()
     assert chapter.forecast.history["error"].to_numpy() == pytest.approx(np.diag(chapter.errors))
     assert (np.diff(chapter.errors[:, -1]) < 0).all()
+    first, middle, last = np.log(np.diag(chapter.errors))[[1, 7, 13]]
+    assert middle - first > last - middle > 0
     truth = chapter.data.true_error(chapter.model, 0.975)
     estimate, low, high = chapter.forecast.table.loc[0.975]
     assert abs(estimate - truth) < abs(chapter.course * chapter.ageing - truth) < 0.2 * truth
     assert low < truth < high
 
 
-def test_the_four_courses(chapter):
+def test_the_four_shapes(chapter):
     still, broken, cyclic, surprised = chapter.found.values()
     codes = [[finding.code for finding in found.findings] for found in chapter.found.values()]
     assert codes == [[], ["recent_break"], ["cycle"], []]
@@ -133,6 +138,7 @@ def test_the_intervals(means, large):
     assert large.query("drift in @STEADY")["coverage"].min() > 0.85
     assert (means.loc[["none", "steady"], "coverage"] > 0.97).all()
     assert means.loc["six_season_cycle", "coverage"].mean() < 0.9
+    assert large.query("drift == 'late_break'")["coverage"].min() < 0.85
     future = large.query("drift == 'future_break'")
     is_unhurt = future.eval("label_drift == 'none' and learner == 'linear'")
     assert (future.loc[~is_unhurt, "coverage"] == 0).all()
@@ -156,6 +162,7 @@ def test_the_backtests(chapter):
     spring = chapter.backtests["Bicycle rentals"].loc[1].iloc[:2]
     assert (spring["Forecast"] > spring[["Out-of-sample", "Actual"]].max(axis=1)).all()
     assert spring["Actual"].is_monotonic_decreasing
+    assert chapter.is_held.xs(1, level="Steps ahead").groupby("Series").sum().tolist() == [9, 9]
 
 
 def test_how_often_to_refit(chapter):
@@ -171,6 +178,52 @@ def test_the_exercises(chapter):
     assert chapter.better_truth < chapter.opening["True error"].iloc[1] / 3
     assert chapter.better_cost.idxmin() == 2
     assert chapter.better.refitted.is_monotonic_increasing
+    assert (chapter.better.table["estimate"] < 1.01 * chapter.better.refitted).all()
+    assert chapter.plan.refitted.iloc[-1] > 1.2 * chapter.plan.refitted.iloc[0]
     high, estimate, truth = chapter.passes
     assert 0.8 < high < truth - 0.03
     assert estimate == pytest.approx(truth, abs=0.011)
+
+
+def test_the_study_has_its_stated_size(wide):
+    assert wide.groupby(CELL).size().tolist() == [100] * (82 * 2)
+
+
+def test_the_limits_in_the_table_of_findings():
+    assert (RECENT, FEW_PERIODS, FAR) == (1 / 5, 7, 1 / 4)
+
+
+def test_scikit_learn_gives_the_one_step_errors(chapter):
+    options = {"cv": TimeSeriesSplit(14, test_size=200), "scoring": "neg_mean_squared_error"}
+    errors = -cross_val_score(LinearRegression(), chapter.X, chapter.y, **options)
+    assert errors == pytest.approx(np.diag(chapter.errors))
+
+
+def test_why_the_interval_misses_after_the_break(chapter):
+    name = "A break at 0.7"
+    data, forecast = (
+        simulate.drift(1000, **chapter.shapes[name], random_state=0),
+        chapter.found[name],
+    )
+    *tested, final = (
+        data.true_error(LinearRegression().fit(data.X[:rows], data.y[:rows]), 0.975)
+        for rows in [*(1000 - forecast.history["n"].tail(2).cumsum())[::-1], 1000]
+    )
+    assert final < forecast.table["low"].item()
+    assert final < 0.9 * min(tested)
+    assert (forecast.history["error"].tail(2).to_numpy() > tested).all()
+
+
+def test_the_bicycles_error_rose_before_the_first_cut(chapter):
+    X, y, time = (part[chapter.rentals[2] < "2011-05-01"] for part in chapter.rentals)
+    options = {"cv": TimeSeriesSplit(3), "scoring": "neg_root_mean_squared_error"}
+    errors = -cross_val_score(chapter.forest, X, y, **options)
+    assert time.is_monotonic_increasing
+    assert (np.diff(errors) > 0).all()
+
+
+def test_the_formula_for_the_true_cost(chapter):
+    """A model refitted at time 1 has the mean training time 0.5, and the same noise."""
+    kept = chapter.data.true_error(chapter.model, 1.0)
+    refitted = 8 + (8 * 0.5) ** 2
+    assert kept - refitted == pytest.approx(64 * (0.6**2 - 0.5**2), rel=0.1)
