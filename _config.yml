@@ -37,6 +37,8 @@ sphinx:
     autodoc_member_order: bysource
     default_role: code
     myst_heading_anchors: 3
+    # Dashes and ellipses only. Quotes stay straight, so that a value such as "mse" can be copied.
+    smartquotes_action: De
     # These two keep names that share one description together.
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false

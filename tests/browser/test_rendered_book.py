@@ -260,11 +260,12 @@ def lines(text):
 
 
 @pytest.mark.parametrize("name", ["api", "datasets"])
-def test_the_reference_shows_no_private_name(site, name):
+def test_the_reference_shows_no_private_name_and_no_curly_quote(site, name):
     article = BeautifulSoup((site / f"book/{name}.html").read_bytes(), "html.parser").article
     signatures = " ".join(signature.text for signature in article.select(".sig"))
     assert "geval." in signatures
     assert re.findall(r"\b_\w+|<factory>|\*\)", signatures) == []
+    assert not any("”" in description.text for description in article.select("dl.py"))
 
 
 def test_the_copy_button_takes_an_example_without_its_prompts_and_output(page, address):
