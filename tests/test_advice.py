@@ -84,6 +84,11 @@ def test_each_risk_is_found_alone(arguments, message):
     assert message in warning
 
 
+def test_features_that_name_a_group_are_no_risk_if_no_group_will_be_new():
+    assert recommend(X=BUDGET, groups=ROWS % 30, new="rows").warnings == []
+    assert len(recommend(X=BUDGET, groups=ROWS % 30, new="groups").warnings) == 1
+
+
 @pytest.mark.parametrize(
     "arguments", [{}, {"y": y > 0}, {"groups": ROWS % 30}, {"time": ROWS}, {"weights": ROWS + 1}]
 )

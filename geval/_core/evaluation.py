@@ -136,7 +136,7 @@ class Evaluation(Shown):
         Two fitted classifiers on independent rows get McNemar's exact test for their error rate
         or accuracy. After resampling, the test is of the learners' expected scores, so it also
         allows for the luck of the training set. Without repeats it must assume much such luck;
-        :func:`compare` repeats the splits, and has more power for stable learners.
+        :func:`geval.compare` repeats the splits, and has more power for stable learners.
 
         Parameters
         ----------

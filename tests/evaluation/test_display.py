@@ -24,3 +24,14 @@ def test_every_result_is_a_table_in_a_notebook_and_keeps_labels_as_text():
     advice = geval.recommend(np.repeat(X, 2, axis=0), np.repeat(y, 2))
     assert "<code>groups</code>" in advice._repr_html_()
     assert "out_of_bag</th>" in geval.bootstrap_error(model, X, y, n_repeats=5)._repr_html_()
+
+
+def test_what_an_interval_covers_is_said_in_words():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 2)), rng.normal(size=60)
+    results = [
+        geval.rank({"a": Ridge(), "b": Ridge(9)}, X, y, cv=3),
+        *(geval.compare(Ridge(), Ridge(9), X, y, method=m) for m in ("auto", "5x2cv")),
+        *(geval.confidence_interval(Ridge(), X, y, method=m) for m in ("auto", "holdout")),
+    ]
+    assert all("mean squared error" in result.covers for result in results)

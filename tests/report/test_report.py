@@ -167,6 +167,7 @@ def test_predictions_in_the_table_are_scored_as_they_are():
     figures = as_json(result)
     assert (figures["model"], figures["ordinary"], figures["gap"]) == ("fine", None, None)
     assert "Nothing was fitted" in words(result)
+    assert "does best for new groups like these" in words(result)
     reproduce(result, table=table)
 
 

@@ -72,6 +72,11 @@ def describe(future: Future, structure: Structure) -> str:
     return describe_unsplit(future, structure)
 
 
+def unsplit_future(structure: Structure) -> Future:
+    """No split shows what will be new, so all that was declared is, unless `new` says otherwise."""
+    return choose_future(structure, structure.given)
+
+
 def describe_unsplit(future: Future, structure: Structure) -> str:
     """The same where no split looks ahead, so that the rows stand for others of their kind."""
     if structure.weights is not None or structure.strata is not None:

@@ -35,7 +35,8 @@ def risks_of_scheme(
 ) -> list[Finding | None]:
     """Return the caveats that come with our own choice of splitter."""
     groups = data.structure.groups
-    clusters = [groups.codes(name) for name in groups.outermost()] if groups else []
+    may_be_new = data.structure.new is None or future.groups
+    clusters = [groups.codes(name) for name in groups.outermost()] if groups and may_be_new else []
     return [
         _rare_classes(data.targets) if classification and data.targets.ndim == 1 else None,
         _one_class_dominates(data.targets) if classification and data.targets.ndim == 1 else None,

@@ -94,8 +94,8 @@ def bootstrap_error(
         The number of samples to fit at once. It changes no number.
     random_state : int, Generator or None
         Seeds the samples, and the model if it has no seed of its own.
-    **structure
-        The keywords of :func:`evaluate`. With `groups`, whole groups are drawn, from all `strata`
+    groups, time, coords, weights, ...
+        As for :func:`evaluate`. With `groups`, whole groups are drawn, from all `strata`
         together so that each is still left out 36.8% of the time. With `weights`, every mean over
         rows is weighted. No bootstrap sample imitates a new time, a new place or crossed groups,
         so those futures are refused.

@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 from geval._base.checks import RandomState, as_generator, as_seed, check_choice
 from geval._base.findings import announce
+from geval._base.text import metric_words
 from geval._core.data import check_data
 from geval._core.design.design import choose_design
 from geval._core.fitting.engine import Engine
@@ -61,8 +62,8 @@ def compare(
         The number of splits to fit at once. It changes no number.
     random_state : int, Generator or None
         Seeds the splits, and models that have no seed of their own.
-    **structure
-        `groups` and the other keywords of :func:`evaluate`.
+    groups, time, coords, weights, ...
+        The structure, as for :func:`evaluate`.
 
     Returns
     -------
@@ -122,8 +123,8 @@ def compare(
         method=method,
         metric=chosen.name,
         covers=(
-            f"the difference in the learners' expected {chosen.name} on new {refitting.unit}, "
-            f"when fitted to {1 - test_share:.0%} as many as these"
+            f"the difference in the learners' expected {metric_words(chosen.name)} on new "
+            f"{refitting.unit}, when fitted to {1 - test_share:.0%} as many as these"
         ),
         n_units=estimate.n_clusters,
         units=f"{estimate.n_clusters:,} {refitting.unit}",

@@ -7,6 +7,7 @@ import numpy as np
 
 from geval._base.checks import RandomState, as_generator, as_seed, check_choice
 from geval._base.findings import announce
+from geval._base.text import metric_words
 from geval._core.data import check_data
 from geval._core.design.design import choose_design
 from geval._core.fitting.engine import Engine
@@ -85,8 +86,8 @@ def confidence_interval(
         The number of models to fit at once. It changes no number.
     random_state : int, Generator or None
         Seeds the splits, and the model if it has no seed of its own.
-    **structure
-        `groups` and the other keywords of :func:`evaluate`.
+    groups, time, coords, weights, ...
+        The structure, as for :func:`evaluate`.
 
     Returns
     -------
@@ -163,7 +164,7 @@ def confidence_interval(
         method=method,
         skewed=skewed,
         metric=asked.name,
-        covers=_COVERS[method].format(metric=asked.name, unit=refitting.unit),
+        covers=_COVERS[method].format(metric=metric_words(asked.name), unit=refitting.unit),
         n_fits=engine.n_fits,
         n_units=estimate.n_clusters,
         units=f"{estimate.n_clusters:,} {refitting.unit}",

@@ -37,8 +37,8 @@ def fit(
     cv : splitter, optional
         The `cv` that you gave :func:`evaluate`, if any. No rows are held out: it only tells the
         inner searches which future, periods and gap to imitate.
-    **structure
-        `groups`, `time` and the other keywords of :func:`evaluate`.
+    groups, time, coords, weights, ...
+        The structure, as for :func:`evaluate`.
 
     Returns
     -------

@@ -47,7 +47,7 @@ def rank(
         One metric. For evaluations the default is the first one's first. Lower is better for a
         function of your own, unless a :class:`Metric` says otherwise.
     level : float, default=0.95
-    cv, weighted_fit, n_jobs, random_state, **structure
+    cv, weighted_fit, n_jobs, random_state, groups, time, ...
         As for :func:`confidence_interval`. All the models get the same splits.
 
     Returns

@@ -94,8 +94,8 @@ def recommend(
         By default, `y` counts as classes if it is text, or up to 20 whole numbers that recur.
     random_state : int, Generator or None
         Seeds the splitter.
-    **structure
-        `groups`, `time`, `new` and the other keywords of :func:`evaluate`.
+    groups, time, coords, weights, ...
+        The structure, as for :func:`evaluate`.
 
     Returns
     -------

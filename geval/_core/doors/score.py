@@ -10,7 +10,7 @@ from geval._base.findings import announce
 from geval._base.text import format_number, list_some
 from geval._core.data import Data, _differing_labels, check_data, looks_like_classes
 from geval._core.design.design import Design
-from geval._core.design.future import choose_future, describe_unsplit
+from geval._core.design.future import describe_unsplit, unsplit_future
 from geval._core.design.partitions import cluster_codes
 from geval._core.design.risks import faults_in_data
 from geval._core.evaluation import Evaluation, check_scorable, has_fractions, summarize
@@ -54,9 +54,9 @@ def score(
     metrics : str, callable, Metric or a list of them, optional
         As for :func:`evaluate`. The default is "error_rate" for classes, and otherwise "mse".
         Text counts as classes, and so do up to 20 whole numbers that recur.
-    **structure
-        `groups`, `time`, `coords`, `weights` and the other keywords of :func:`evaluate`. They say
-        which rows are not independent. All that you declare counts, unless `new` names less.
+    groups, time, coords, weights, ...
+        The structure, as for :func:`evaluate`. It says which rows are not independent. All that
+        you declare counts, unless `new` names less.
 
     Returns
     -------
@@ -201,9 +201,8 @@ def _as_columns(table: Any, name: str) -> np.ndarray:
 
 
 def _design(data: Data) -> Design:
-    """No split shows what will be new, so all that was declared is, unless `new` says otherwise."""
     structure = data.structure
-    future = choose_future(structure, structure.given)
+    future = unsplit_future(structure)
     return Design(
         future=future,
         cv=None,

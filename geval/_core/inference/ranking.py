@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geval._base.findings import Finding, distinct
+from geval._base.text import metric_words
 from geval._core.inference.caveats import caveats
 from geval._core.inference.contributions import Tested
 from geval._core.inference.limits import value_range
@@ -55,7 +56,7 @@ def ranking(
         corrected=float(np.clip(corrected, *value_range(metric))),
         level=level,
         metric=metric.name,
-        covers=f"each candidate's {metric.name}, {describe_future(models[0])}",
+        covers=f"each candidate's {metric_words(metric.name)}, {describe_future(models[0])}",
         n_units=spread.n_units,
         units=spread.units,
         findings=findings,

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from geval._base.findings import Finding, distinct
+from geval._base.text import metric_words
 from geval._core.design.partitions import ROWS
 from geval._core.inference import exact
 from geval._core.inference.caveats import caveats
@@ -32,6 +33,7 @@ def interval(
     value, error = float(spread.scores[0]), math.sqrt(spread.for_models().item())
     low, high, skewed = ends(tested, spread, 0, level, skewed=skewed)
     findings = distinct([*found, *caveats([tested], spread, width=high - low)])
+    words = metric_words(tested.metric.name)
     return ConfidenceInterval(
         estimate=value,
         low=low,
@@ -40,7 +42,7 @@ def interval(
         method=METHOD,
         skewed=skewed,
         metric=tested.metric.name,
-        covers=f"the {tested.metric.name} of {describe_model(tested)}, {describe_future(tested)}",
+        covers=f"the {words} of {describe_model(tested)}, {describe_future(tested)}",
         n_fits=len(tested.held_out.folds) if tested.overlap else 0,
         n_units=spread.n_units,
         units=spread.units,
@@ -119,7 +121,7 @@ def comparison(first: Tested, second: Tested, level: float, found: list[Finding]
         level=level,
         method=method,
         metric=name,
-        covers=f"the difference in the {whose} {name}, {describe_future(first)}",
+        covers=f"the difference in the {whose} {metric_words(name)}, {describe_future(first)}",
         n_units=spread.n_units,
         units=spread.units,
         standard_error=error,

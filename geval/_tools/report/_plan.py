@@ -8,7 +8,7 @@ import numpy as np
 
 from geval._core.data import Data, check_data
 from geval._core.design.design import Design, choose_design
-from geval._core.design.future import Future, describe
+from geval._core.design.future import Future, describe, describe_unsplit, unsplit_future
 from geval._core.design.splits import NumberedSplit, numbered_splits, parts_of
 from geval._tools.report._question import Question
 from geval._tools.tables._messages import quote
@@ -83,7 +83,8 @@ def _scheme(
     # With a hierarchy, stratifying is what respects the structure.
     stratify = question.classifies and not (is_ordinary and "sep" in settings)
     design = choose_design(data, classification=stratify, cv=n_folds, seed=seed)
-    future, name, reasons, splits = "rows like these", "As predicted", [], []
+    future = describe_unsplit(unsplit_future(data.structure), data.structure)
+    name, reasons, splits = "As predicted", [], []
     if not question.predictions:
         future = str(design.description)
         name = "Ordinary CV" if is_ordinary else _name(design.future, question, declared)
