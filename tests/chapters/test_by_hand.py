@@ -7,7 +7,8 @@ import pytest
 from notebook_tools import run_notebook, stored_output
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.tree import DecisionTreeClassifier
 
 from geval import evaluate, simulate
 
@@ -74,8 +75,28 @@ def test_the_stored_estimates_are_much_closer_than_the_training_errors(chapter):
 def test_exercises(chapter):
     assert chapter.squared_errors == pytest.approx(-chapter.negated)
     assert np.mean(chapter.squared_errors) == pytest.approx(chapter.with_geval)
+    first, second = np.split(chapter.y[chapter.order], 2)
+    assert min(first.std(), second.std()) == 0
+    assert second.mean() - first.mean() > 0.8
     assert chapter.sorted_error > 0.5 > 2 * chapter.shuffled_error
     assert np.ptp(chapter.by_shuffle) > 0.03
+
+
+def test_the_result_keeps_each_prediction_and_without_cv_says_why(chapter):
+    predicted = chapter.result.predictions["y_pred"].to_numpy()
+    assert np.mean(predicted != chapter.y) == pytest.approx(chapter.by_hand)
+    chosen = evaluate(chapter.learner, chapter.X, chapter.y, random_state=0)
+    assert "shuffled into 10 folds" in " ".join(repr(chosen).split())
+
+
+def test_the_best_of_many_cv_scores_is_optimistic():
+    rng, gaps = np.random.default_rng(0), []
+    trees = [DecisionTreeClassifier(splitter="random", random_state=i) for i in range(6)]
+    for _ in range(12):
+        X, coins = rng.normal(size=(40, 2)), rng.integers(2, size=40)
+        best = max(cross_val_score(tree, X, coins, cv=KFold(2)).mean() for tree in trees)
+        gaps.append(best - 0.5)
+    assert np.mean(gaps) > 2 * np.std(gaps) / np.sqrt(12)
 
 
 def test_pooling_equal_folds_changes_the_auc_but_not_a_mean_loss():

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
 from scipy import stats
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 
-from geval import studies
+from geval import simulate, studies
 
 STABLE, UNSTABLE = "Linear, signal", ["1-NN, no signal", "1-NN, signal", "Linear, no signal"]
 
@@ -82,6 +83,65 @@ def test_false_positive_rates(chapter):
     assert (rates.loc["5×2 CV"] >= rates.loc["Corrected, 25 subsamples"]).all()
 
 
+def test_the_five_by_two_test_is_no_safer_than_the_naive_one(chapter):
+    rates = chapter.false_positives
+    assert (rates.loc["5×2 CV"] - rates.loc["Naive, one CV"]).abs().max() < 0.015
+
+
+def test_the_monte_carlo_errors(chapter):
+    rates = chapter.false_positives
+    assert np.sqrt(rates * (1 - rates) / 1000).max(axis=None) < 0.02
+    squares = (chapter.runs["error_rate"] - chapter.mu) ** 2
+    assert (squares.sem() / squares.mean()).between(0.04, 0.06).all()
+
+
+def test_with_enough_repeats_the_naive_test_calls_almost_any_twins_different():
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(40):
+        X, y, _ = simulate.twin_features(50, signal=1, random_state=rng)
+        folds = rng.permuted(np.tile(np.arange(50) // 5, (1000, 1)), axis=1)
+        same_fold = folds[:, :, None] == folds[:, None, :]
+        first, second = (
+            y[np.where(same_fold, np.inf, cdist(part, part)).argmin(axis=2)] != y
+            for part in (X[:, :5], X[:, 5:])
+        )
+        by_fold = np.take_along_axis(1.0 * first - second, folds.argsort(axis=1), axis=1)
+        p_values.append(stats.ttest_1samp(by_fold.reshape(-1, 5).mean(axis=1), 0).pvalue)
+    assert np.mean(np.less(p_values, 0.05)) > 0.85
+
+
+def test_the_linear_classifier_is_stable_only_with_signal():
+    rng, changed = np.random.default_rng(0), {0: [], 1: []}
+    for signal, shares in changed.items():
+        for _ in range(50):
+            X, y, _ = simulate.twin_features(600, signal=signal, random_state=rng)
+            X = np.column_stack([np.ones(600), X[:, :5]])
+            before, after = (
+                X[205:] @ np.linalg.lstsq(X[rows], y[rows])[0] > 0.5
+                for rows in (slice(200), slice(5, 205))
+            )
+            shares.append(np.mean(before != after))
+    assert np.mean(changed[1]) < 0.015
+    assert np.mean(changed[0]) > 4 * np.mean(changed[1])
+
+
+def test_each_nested_learner_alone_has_nearly_the_naive_variance(chapter):
+    X, y = chapter.X_many[:1500], chapter.y_many[:1500, :, None]
+    for part in (X[:, :, :6], X):
+        scores = np.array(
+            [
+                np.mean(
+                    (part[:, test] @ (np.linalg.pinv(part[:, train]) @ y[:, train]) - y[:, test])
+                    ** 2,
+                    axis=(1, 2),
+                )
+                for train, test in chapter.ten_folds
+            ]
+        )
+        naive = scores.var(axis=0, ddof=1).mean() / 10
+        assert naive / scores.mean(axis=0).var() == pytest.approx(1, abs=0.15)
+
+
 def test_the_nested_learners_are_scikit_learns_and_equally_good(chapter):
     X, y = chapter.X_many[0, :, 1:], chapter.y_many[0]
     five, six = (
@@ -114,6 +174,15 @@ def test_it_fails_where_the_sixth_feature_shows_no_effect(chapter):
 def test_more_folds_do_not_mend_the_naive_variance(chapter):
     assert min(chapter.ratios, key=chapter.ratios.get) == 2
     assert chapter.ratios[40] == pytest.approx(2 / 3, abs=0.05)
+
+
+def test_about_half_of_the_rows_are_their_nearest_neighbours_nearest_neighbour():
+    rng, mutual = np.random.default_rng(0), []
+    for _ in range(200):
+        X = simulate.twin_features(40, signal=0, random_state=rng)[0][:, :5]
+        nearest = cdist(X, X).argsort(axis=1)[:, 1]
+        mutual.append(nearest[nearest] == np.arange(40))
+    assert np.mean(mutual) == pytest.approx(0.5, abs=0.06)
 
 
 def test_power(chapter):

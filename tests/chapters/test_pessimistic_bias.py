@@ -76,6 +76,16 @@ def test_the_bootstrap_lies_above_the_formula(summary):
     assert distance(summary.loc["linear", 50, "bootstrap"], simulate.least_squares_error(32)) > 4
 
 
+def test_least_squares_does_worse_with_the_copies_than_without():
+    rng, losses = np.random.default_rng(0), []
+    for _ in range(300):
+        X, y = simulate.linear_gaussian(50, random_state=rng)
+        drawn = rng.integers(50, size=50)
+        copied, once = (np.linalg.lstsq(X[rows], y[rows])[0] for rows in (drawn, np.unique(drawn)))
+        losses.append(np.sum((copied - 0.5) ** 2) - np.sum((once - 0.5) ** 2))
+    assert np.mean(losses) > 4 * np.std(losses) / np.sqrt(300)
+
+
 def test_the_trees_estimates_lie_on_its_curve_and_the_bootstrap_below(summary):
     curve = studies.load("learning_curve").query("method == 'truth'").groupby("n")["value"].mean()
     assert curve.is_monotonic_decreasing
@@ -128,6 +138,40 @@ def test_leave_one_out_tracks_its_own_model_loosely_at_best(results):
     assert all(own["loo"].std() > own["truth"].std() for own in (linear, tree))
 
 
+def test_the_studies_have_their_stated_sizes(summary):
+    assert set(summary["repetitions"]) == {500}
+    assert summary.index.unique("n").tolist() == [50, 200, 1000]
+    truths = studies.load("learning_curve").query("method == 'truth'")
+    assert set(truths.groupby("n").size()) == {500}
+
+
+def test_ten_folds_are_often_too_low_although_pessimistic(results):
+    paired = results.pivot(index=["learner", "n", "repetition"], columns="method", values="value")
+    assert (paired["cv_10"] < paired["truth"]).groupby(["learner", "n"]).mean().min() > 1 / 3
+
+
+def test_the_bias_can_change_the_ranking_of_learners():
+    # The smaller learner leaves out ten features, which add 0.5 to the variance of its noise.
+    large = simulate.least_squares_error([25, 50], n_features=15)
+    small = 1.5 * simulate.least_squares_error([25, 50], n_features=5)
+    assert large[1] < small[1]
+    assert large[0] > small[0]
+
+
+def test_a_number_as_cv_means_shuffled_stratified_folds():
+    X, y = np.arange(200)[:, None], np.repeat([0, 1], [120, 80])
+    runs = [evaluate(DummyClassifier(), X, y, cv=10, random_state=seed) for seed in (0, 1)]
+    assert runs[0].folds["error_rate"].tolist() == pytest.approx([0.4] * 10)
+    assert not runs[0].predictions.equals(runs[1].predictions)
+
+
+def test_the_stored_live_means_lie_within_about_two_monte_carlo_errors():
+    lines = re.findall(r"rows: (\S+) ± (\S+), formula (\S+)", stored_output("pessimistic_bias"))
+    means, errors, formula = np.array(lines, dtype=float).T
+    assert len(lines) == 2
+    assert (abs(means - formula) < 2.5 * errors).all()
+
+
 def test_spam(chapter):
     means = chapter.spam_errors.mean()
     assert len(chapter.emails) - 200 == 4010
@@ -149,4 +193,6 @@ def test_the_opening_gap_is_wider_than_the_bias_and_stays_with_ten_folds():
     output = stored_output("pessimistic_bias")
     two_fold, truth = map(float, re.search(r"CV: (\S+) +True error: (\S+)", output).groups())
     assert 1.8 < two_fold / truth < 2
-    assert float(re.search(r"45 training rows: (\S+)", output)[1]) > 1.2 * truth
+    gap = float(re.search(r"45 training rows: (\S+)", output)[1]) - truth
+    assert gap > 5 * (simulate.least_squares_error(45) - simulate.least_squares_error(50))
+    assert gap > 0.2 * truth

@@ -5,10 +5,20 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from notebook_tools import read_notebook, run_notebook
-from sklearn.model_selection import StratifiedKFold
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import (
+    KFold,
+    LeaveOneOut,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import geval
-from geval import plots, studies
+from geval import plots, simulate, studies
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +79,38 @@ def test_fast_leave_one_out(chapter):
     assert chapter.fast == pytest.approx(chapter.slow)
 
 
+@pytest.mark.parametrize(
+    ("learner", "lone_category", "n_fits"),
+    [
+        (LinearRegression(), False, 1),
+        (Ridge(), False, 1),
+        (LinearRegression(), True, 2),
+        (make_pipeline(StandardScaler(), LinearRegression()), False, 20),
+    ],
+)
+def test_the_fits_that_leave_one_out_needs(monkeypatch, learner, lone_category, n_fits):
+    X, y = simulate.linear_gaussian(20, n_features=3, random_state=0)
+    if lone_category:
+        X[:, 0] = np.arange(20) == 0
+    refitted = cross_val_predict(learner, X, y, cv=LeaveOneOut())
+    kind = Ridge if isinstance(learner, Ridge) else LinearRegression
+    fits, fit = [], kind.fit
+    monkeypatch.setattr(kind, "fit", lambda *given, **more: fits.append(1) or fit(*given, **more))
+    result = geval.evaluate(learner, X, y, cv=LeaveOneOut())
+    assert result.predictions["y_pred"].to_numpy() == pytest.approx(refitted)
+    assert len(fits) == n_fits
+
+
+def test_the_studies_have_their_stated_sizes(chapter):
+    assert (
+        chapter.rare_results.groupby(["n", "n_rare"])["repetition"].nunique().tolist() == [400] * 6
+    )
+    assert chapter.nested.groupby("n")["repetition"].nunique().to_dict() == {100: 150, 400: 150}
+
+
 def test_only_the_rare_rows_count(chapter):
+    assert chapter.screenings["true recall"].mean() == pytest.approx(0.75, abs=0.04)
+    assert chapter.rare_advice.cv.cvargs["n_splits"] == 5
     assert chapter.gaps.std() > 0.04
     for n_rare, rmse in chapter.rare_rmse.items():
         assert rmse.to_numpy() == pytest.approx([np.sqrt(0.75 * 0.25 / n_rare)] * 2, rel=0.06)
@@ -92,6 +133,11 @@ def test_subsampling_against_the_bootstrap(schemes):
     ).all()
     for n in (50, 200):
         assert set(rmse.loc["tree", n].nsmallest(2).index) == {"point632", "point632_plus"}
+        variance = schemes["variance"].loc["tree", n]
+        assert (
+            variance[["point632", "point632_plus"]].max()
+            < variance[["subsampling", "cv_5", "cv_10", "loo", "repeated_cv"]].min()
+        )
     assert bias.loc[("tree", 1000), "point632_plus"] < 0 < bias.loc[("tree", 50), "point632_plus"]
 
 
@@ -100,12 +146,48 @@ def test_copies_mislead_tuning(chapter):
     assert chapter.inner_errors["subsampling"].idxmin() != 1
     assert chapter.before == [1] * 10
     assert chapter.after.count(1) <= 3
-    chose_one, error = chapter.damage["chose 1 neighbour"], chapter.damage["error rate"]
+    chose_one, error = chapter.damage["chose_one"], chapter.damage["error_rate"]
     assert chose_one[400, "truth"] < 0.02
     assert min(chose_one[400, "bootstrap"], chose_one[100, "bootstrap"]) > 0.95
     harm = error[400] - error[400, "subsampling"]
     assert harm["bootstrap"] > max(0.04, 2 * harm["bootstrap_grouped"])
     assert error[100, "bootstrap"] == pytest.approx(error[100, "subsampling"], abs=0.01)
+
+
+def test_more_than_half_of_the_inner_test_rows_have_a_copy_in_training(chapter):
+    shares = [
+        np.isin(drawn[test], drawn[train]).mean()
+        for drawn, _ in chapter.outer["bootstrap"].split(chapter.X)
+        for train, test in chapter.tuned.cv.split(drawn)
+    ]
+    assert 0.5 < np.mean(shares) < 0.6
+
+
+def test_one_neighbour_is_about_as_good_as_several_only_with_few_rows():
+    rng, excess = np.random.default_rng(0), {}
+    for n in (100, 400):
+        errors = []
+        for _ in range(25):
+            X, y = simulate.spirals(n + 500, noise=0.2, random_state=rng)
+            models = (KNeighborsClassifier(k).fit(X[:n], y[:n]) for k in (1, 5, 9, 15))
+            errors.append([1 - model.score(X[n:], y[n:]) for model in models])
+        one, *several = np.mean(errors, axis=0)
+        excess[n] = one - np.mean(several)
+    assert abs(excess[100]) < 0.025
+    assert excess[400] > 0.04
+
+
+def test_repeated_rows_are_optimistic_with_any_number_of_folds():
+    rng = np.random.default_rng(0)
+    X, coins = np.tile(rng.normal(size=(100, 2)), (2, 1)), np.tile(rng.integers(2, size=100), 2)
+    five, twenty = (
+        1
+        - cross_val_score(
+            KNeighborsClassifier(1), X, coins, cv=KFold(k, shuffle=True, random_state=0)
+        ).mean()
+        for k in (5, 20)
+    )
+    assert twenty <= five < 0.25
 
 
 def test_evaluate_keeps_copies_together_when_rows_are_groups(chapter):

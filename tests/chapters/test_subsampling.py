@@ -67,6 +67,41 @@ def test_subsampling_wins_at_every_rate(mse):
     assert ratio[0.95] > 10
 
 
+def test_the_mse_is_mostly_bias_at_low_rates_and_mostly_variance_at_high_ones(study, mse):
+    of_variance = (study.groupby("split_rate").var() / mse)[["holdout", "subsampling"]]
+    assert of_variance.loc[:0.25].max(axis=None) < 0.5
+    assert of_variance.loc[0.7:].min(axis=None) > 0.5
+
+
+def test_hold_out_varies_more_than_its_test_set_and_far_more_with_few_training_rows(study):
+    by_rate = study["holdout"].groupby("split_rate")
+    test_rows = 500 * (1 - by_rate.mean().index)
+    ratio = by_rate.var() / (by_rate.mean() * (1 - by_rate.mean()) / test_rows)
+    assert ratio.min() > 0.9  # 1, less two Monte Carlo errors
+    assert ratio.loc[:0.2].min() > 3
+
+
+def test_a_higher_rate_raises_the_variance_quickly_only_for_hold_out(study):
+    rise = study.loc[0.95].var() / study.loc[0.6].var()
+    assert rise["holdout"] > 4
+    assert 1 < rise["subsampling"] < 2
+
+
+def test_the_rate_matters_where_the_learning_curve_is_steep():
+    summary = studies.summarize(studies.load("schemes")).query("n == 1000")
+    rmse = summary.pivot(index="learner", columns="method", values="rmse")
+    ratio = rmse["subsampling_half"] / rmse["subsampling"]
+    assert ratio["linear"] == pytest.approx(1, abs=0.05)
+    assert ratio["tree"] > 1.5
+
+
+def test_the_floors_monte_carlo_error(study, parts):
+    for rate in (0.2, 0.5, 0.8, 0.9, 0.95):
+        squares = (study.loc[rate] - study.loc[rate].mean()) ** 2
+        floors = (50 * squares["subsampling"] - squares["holdout"]) / 49
+        assert floors.sem() / parts[0][rate] == pytest.approx(0.05, abs=0.02)
+
+
 def test_the_best_rate_moves_up(mse):
     holdout, subsampling = mse["holdout"], mse["subsampling"]
     assert holdout.loc[0.55:0.75].max() < 1.05 * holdout.min()
@@ -116,7 +151,7 @@ def test_spam(chapter):
     assert errors["Subsampling"].std() < 0.8 * errors["Hold-out"].std()
 
 
-def test_exercises(study, parts):
+def test_exercises(study, parts, mse):
     v_data, v_split = parts
     for rate in (0.5, 0.8, 0.95):
         assert 7 < v_split[rate] / (0.1 * v_data[rate]) * (1 - rate) < 15
@@ -125,3 +160,4 @@ def test_exercises(study, parts):
     own = (study.sub(study["truth"], axis=0) ** 2).groupby("split_rate").mean()
     assert (own["subsampling"] < own["holdout"]).all()
     assert own["subsampling"].idxmin() == 0.8
+    assert (own / mse).loc[0.5:, ["holdout", "subsampling"]].stack().between(1, 1.5).all()

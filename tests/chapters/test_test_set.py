@@ -5,7 +5,7 @@ import pytest
 from notebook_tools import run_notebook, stored_output
 from scipy import stats
 
-from geval import plots
+from geval import datasets, plots
 
 N_TEST_SETS = 1500
 
@@ -56,7 +56,7 @@ def test_power_is_the_binomial_chance_of_few_enough_mistakes(chapter):
 def test_most_small_test_sets_cannot_show_that_the_stored_tree_meets_the_requirement():
     output = stored_output("test_set")
     assert float(re.search(r"True error: +(\S+)", output)[1]) < 0.15
-    assert int(re.search(r"100 rows with a p-value below 0.05: (\d+)%", output)[1]) < 50
+    assert int(re.search(r"100 rows: p < 0.05 in (\d+)%", output)[1]) < 50
 
 
 def test_the_intervals_by_hand_are_scipys(chapter):
@@ -83,6 +83,28 @@ def test_at_one_percent_the_normal_interval_misses_when_there_is_no_mistake(cove
     assert at_one_percent == pytest.approx(1 - stats.binom.pmf(0, 100, 0.01), abs=0.001)
 
 
+def test_the_exact_interval_is_a_little_wider_than_wilsons():
+    widths = {
+        method: np.mean(
+            [np.ptp(stats.binomtest(j, 100).proportion_ci(method=method)) for j in range(21)]
+        )
+        for method in ("wilson", "exact")
+    }
+    assert 1 < widths["exact"] / widths["wilson"] < 1.1
+
+
+def test_the_normal_interval_goes_below_zero_with_one_or_two_mistakes(chapter):
+    for rate in (0.01, 0.02):
+        assert rate - 1.96 * np.std(np.arange(100) < 100 * rate) / 10 < 0
+    assert np.isin(chapter.rates, [0.01, 0.02]).any()
+
+
+def test_the_tree_stops_early_and_the_spam_data_have_their_stated_size(chapter):
+    leaves = chapter.tree.tree_.children_left == -1
+    assert chapter.tree.tree_.n_node_samples[leaves].min() >= 7
+    assert len(datasets.load_spam()) == 4601 > len(chapter.emails)
+
+
 def test_gevals_interval_for_an_error_rate_is_wilsons(chapter):
     expected = stats.binomtest(chapter.wrong.sum(), 3210).proportion_ci(method="wilson")
     assert (chapter.interval.low, chapter.interval.high) == pytest.approx(tuple(expected))
@@ -95,9 +117,13 @@ def test_students_scatter_as_the_formula_says(chapter):
 
 def test_exercises(chapter):
     assert chapter.limits == pytest.approx({m: 3 / m for m in (30, 300, 3000)}, rel=0.06)
+    assert chapter.limits[300] < stats.binomtest(0, 300).proportion_ci(method="exact").high
     assert chapter.too_low > max(0.1, 10 * chapter.too_high)
     assert chapter.chi2_coverage == pytest.approx(0.95, abs=0.01)
     assert chapter.reported < 0.8 * chapter.actual
+    assert chapter.actual < chapter.true_errors.mean()
+    missed = chapter.mean + chapter.margin < 1
+    assert chapter.margin[missed].mean() < 0.6 * chapter.margin.mean()
 
 
 def test_quoted_numbers():
