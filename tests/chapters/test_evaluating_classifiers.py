@@ -32,7 +32,7 @@ def printed(pattern):
 
 
 def test_pooling_ruins_the_auc_of_a_useful_model_and_of_a_constant_one():
-    pooled, truth = printed(r"leave-one-out AUC: (\S+) +AUC on new patients: (\S+)")
+    pooled, truth = printed(r"leave-one-out AUC: (\S+)\nAUC on new patients: (\S+)")
     assert pooled < 0.5 < 0.7 < truth
     ill, healthy, auc = printed(r"ill patient: +(\S+)\n.*: (\S+)\nPooled AUC: (\S+)")
     assert [ill, healthy, auc] == pytest.approx([14 / 29, 15 / 29, 0], abs=0.001)
@@ -68,8 +68,8 @@ def test_what_a_rare_class_does_to_each_metric(summary):
 
 
 def test_the_auc_within_hospitals_is_lower_and_the_folds_decide_which_is_estimated():
-    within, true_within = printed(r"Within a hospital: estimate (\S+), .* (\S+)")
-    overall, true_overall = printed(r"Over all patients: estimate (\S+), .* (\S+)")
+    within, true_within = printed(r"Within a hospital: CV (\S+), .* (\S+)")
+    overall, true_overall = printed(r"Over all patients: CV (\S+), .* (\S+)")
     assert [within, overall] == pytest.approx([true_within, true_overall], abs=0.025)
     assert overall > within + 0.05
     by_folds = printed(r"20 folds +(\S+)\n10 folds +(\S+)\n5 folds +(\S+)\n2 folds +(\d\.\d\d)")
@@ -88,7 +88,7 @@ def test_only_the_band_that_counts_hospitals_covers():
 
 
 def test_the_best_threshold_flatters():
-    reported, achieved = printed(r"Mean reported: (\S+) +Mean on new patients: (\S+)")
+    reported, achieved = printed(r"Mean reported: (\S+)\nMean on new patients: (\S+)")
     assert reported > achieved + 0.03
     thresholds = printed(r"Thresholds:" + r" (\S+)" * 5)
     assert 2 * min(thresholds) < max(thresholds) < 0.5

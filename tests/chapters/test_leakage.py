@@ -34,7 +34,7 @@ def printed(pattern):
 
 
 def test_selecting_before_the_split_makes_noise_look_almost_perfect():
-    before, truth = printed(r"in CV: (\d+)% +Error rate on new patients: (\d+)%")
+    before, truth = printed(r"in CV: (\d+)%\nError rate on new patients: (\d+)%")
     assert before <= 2
     assert 45 < truth < 55
     assert printed(r"by hand: (\d+)%") == printed(r"with a pipeline: (\d+)%")
@@ -42,7 +42,7 @@ def test_selecting_before_the_split_makes_noise_look_almost_perfect():
     assert leaky <= 2
     assert mean == pytest.approx(50, abs=5)
     assert lowest < 40 < 60 < highest
-    original, new = printed(r"absolute correlation (\S+)\n.*absolute correlation (\S+)")
+    original, new = printed(r"absolute correlation\n.*: (\S+)\n.*: (\S+)")
     assert original > 0.33
     assert new == pytest.approx(np.sqrt(2 / np.pi / 50), abs=0.02)  # the mean of |N(0, 1/n)|
 
@@ -141,7 +141,7 @@ def test_many_sampled_districts_have_one_school_and_the_scores_pass_for_classes(
 
 
 def test_the_exercises():
-    error, monte_carlo = printed(r"Mean error rate ([\d.]+), Monte Carlo error ([\d.]+)")
+    error, monte_carlo = printed(r"Mean error rate: ([\d.]+)\nMonte Carlo error: ([\d.]+)")
     assert abs(error - 0.5) < 2 * monte_carlo
     leaky, honest, truth = printed(r"Encoded before the split +(\d+)\n.* (\d+)\n.* (\d+)")
     assert leaky < 0.7 * truth

@@ -35,9 +35,9 @@ def printed(pattern):
 
 
 def test_cv_misses_the_new_hospital_and_both_remedies_find_it():
-    cv, truth = printed(r"CV: ([\d.]+) +True error in the new hospital: ([\d.]+)")
+    cv, truth = printed(r"CV: ([\d.]+)\nTrue error in the new hospital: ([\d.]+)")
     assert cv < 0.75 * truth
-    by_hand, own, low, high = printed(r"By hand: (\S+)\s+brier: (\S+)\n.*: (\S+) to (\S+)")
+    by_hand, own, low, high = printed(r"By hand: (\S+)\s+.*: (\S+)\n.*: (\S+) to (\S+)")
     assert by_hand == own
     assert low < truth < high
     by_hand, own = printed(r"By hand: (\S+) +geval: (\S+)")
@@ -97,7 +97,7 @@ def test_the_three_moves_between_schools():
     assert abs(weighted - truth) > 5 * abs(cv - truth)
     cv, weighted, truth = move("high schools")
     assert max(cv, weighted) < truth / 2
-    few, many = printed(r"largest district +(\d+) *\n.* (\d+)\s*The RMSE")
+    few, many = printed(r"largest district +(\d+) *\n.* (\d+)\s*RMSE in")
     assert few < 10 < 1000 < many
 
     schools = datasets.load_schools().query("school_type != 'middle'")
@@ -138,12 +138,12 @@ def test_weights_only_make_a_model_of_the_true_risk_less_precise():
 
 
 def test_the_exercises(summary):
-    cv, weighted, truth = printed(r"CV: (\S+) +Weighted CV: (\S+) +True error: (\S+)")
+    cv, weighted, truth = printed(r"CV: (\S+) +Weighted CV: (\S+)\nTrue error: (\S+)")
     assert weighted == pytest.approx(truth, rel=0.1)
     assert truth / cv == pytest.approx(2, abs=0.15)
     some, far, same = printed(r"mean_age=1 +(\S+)\nmean_age=3 +(\S+)\nextra_risk=2 +(\S+)")
     assert 0.6 < some < 0.9 < 0.95 < far
     assert same == pytest.approx(0.5, abs=0.03)
     assert summary["relative_bias"]["concept", 2, 5000, "cv"] == pytest.approx(-0.5, abs=0.05)
-    plain, adapted = printed(r"Plain fit:.*true error (\S+)\nWeighted fit:.*true error (\S+)")
+    plain, adapted = printed(r"Plain fit:.*truth (\S+)\nWeighted fit:.*truth (\S+)")
     assert adapted < plain

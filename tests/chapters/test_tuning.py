@@ -24,7 +24,7 @@ def printed(pattern):
 
 
 def test_the_winner_of_twenty_looks_useful_and_is_not():
-    best, truth = printed(r"CV error rate: (\S+) +On new patients: (\S+)")
+    best, truth = printed(r"CV error rate: (\S+)\nOn new patients: (\S+)")
     assert best < 0.35 < 0.45 < truth
     (nested,) = printed(r"Nested CV: (\S+)")
     assert printed(r"Nested CV, by hand: (\S+)") == [nested]
@@ -144,6 +144,6 @@ def test_the_exercises():
     assert round(few) == 17
     assert (20 - few) / (20 - many) == pytest.approx(10, abs=1)
     assert printed(r"(\d+) of 20 could be the best\n.*: True")[0] > 15
-    small, plain, large, weighted = printed(r"=False +(\d+) +(\S+)\n.*=True +(\d+) +(\S+)")
+    small, plain, large, weighted = printed(r"Plain tuning +(\d+) +(\S+)\n.* tuning +(\d+) +(\S+)")
     assert (small, large) == (1, 100_000)
     assert weighted < 0.85 * plain
