@@ -15,7 +15,7 @@ def chapter():
 def test_the_stored_intervals_overlap_although_the_paired_test_is_clear():
     output = stored_output("comparing_models")
     (_, high, better), (low, _, worse) = (
-        map(float, line) for line in re.findall(r"[AB]: (\S+) to (\S+) +True error: (\S+)", output)
+        map(float, line) for line in re.findall(r"[AB]: (\S+) to (\S+), true error (\S+)", output)
     )
     assert low < high
     assert better < worse
@@ -24,12 +24,13 @@ def test_the_stored_intervals_overlap_although_the_paired_test_is_clear():
 
 def test_the_errors_move_together(chapter):
     assert chapter.rates.corr().loc["A", "B"] > 0.5
+    assert "A wins on 300 of 300 test sets" in stored_output("comparing_models")
     assert chapter.rates["A"].max() > chapter.rates["B"].min()
 
 
 def test_the_plain_code_gives_the_same_p_values(chapter):
     assert chapter.paired.p_value == pytest.approx(chapter.p_by_hand)
-    assert chapter.p_topics[0] == pytest.approx(chapter.p_topics[1])
+    assert chapter.by_hand == pytest.approx(chapter.by_geval)
 
 
 def test_questions_are_the_wrong_units(chapter):
@@ -50,13 +51,17 @@ def test_the_false_positives_and_the_power_of_the_study(chapter):
     assert by_learner["false_positive"].drop("fixed").mean() == pytest.approx(0.02, abs=0.005)
     assert by_learner.loc["tree", "power"] > 0.5
     assert by_learner.loc["linear", "power"] < by_learner.loc["fixed", "power"] < 0.25
+    assert len(cases.drop_duplicates(["kind", "n", "n_units", "task"])) == 32
     assert cases["best_kept"].min() >= 0.92
 
 
 def test_the_ranking_on_spam(chapter):
     table = chapter.ranking.table
     stored = stored_output("comparing_models")
-    assert "Could be the best: Forest of 50 trees, Forest of 25 trees\n" in stored
+    assert re.findall(r"^(\w[\w ]+?)  +0\..* True$", stored, flags=re.MULTILINE) == [
+        "Forest of 50 trees",
+        "Forest of 25 trees",
+    ]
     assert chapter.ranking.best.startswith("Forest")
     assert not table.loc["Naive Bayes", "could_be_best"]
     assert table.loc["Logistic regression", "low"] < table["high"].iloc[0]
@@ -66,8 +71,22 @@ def test_the_ranking_on_spam(chapter):
 def test_the_discriminant_wins_on_nearly_all_data_sets(chapter):
     assert np.sum(chapter.errors["Linear discriminant"] < chapter.errors["Naive Bayes"]) >= 6
     assert chapter.signed_ranks.pvalue < 0.05
+    # Only eight differences of one sign give this p-value.
+    assert f"p = {2 / 2**8:.3f}\n" in stored_output("comparing_models")
 
 
 def test_the_exercises(chapter):
     assert [found.p_value for found in chapter.exact.values()] == pytest.approx([20 / 512] * 2)
+    small, large = chapter.exact.values()
+    assert small.difference == pytest.approx(100 * large.difference)
     assert chapter.spread["More topics"] < chapter.spread["More questions"] < chapter.spread["Now"]
+
+
+def test_the_variance_of_one_rows_difference(chapter):
+    gaps = chapter.right_a.astype(int) - chapter.right_b
+    assert gaps.var() == pytest.approx(np.mean(gaps != 0) - gaps.mean() ** 2)
+    assert gaps.var() < (chapter.right_a.var() + chapter.right_b.var()) / 2
+
+
+def test_some_emails_are_copies(chapter):
+    assert chapter.copies.nunique() < 0.95 * len(chapter.spam)

@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from sklearn.linear_model import LinearRegression
+
+import geval
+from geval import simulate
 
 CHEAP, EXPENSIVE = ["holdout", "wald", "corrected_t"], ["conservative_z", "nested_cv"]
 
@@ -35,7 +39,7 @@ def test_wald_misses_too_often_and_is_shortest_when_optimistic(chapter, coverage
 
 
 def test_the_stored_live_run_shows_the_failure():
-    share = stored_output("confidence_intervals").partition("% of the 95% intervals")[0][-2:]
+    share = stored_output("confidence_intervals").partition("Coverage: ")[2][:2]
     assert int(share) < 93
 
 
@@ -43,16 +47,24 @@ def test_the_ranking_of_the_methods(chapter):
     mean = chapter.summary["mean"]
     assert mean[CHEAP].max() < 0.92
     assert mean[EXPENSIVE].min() > 0.94
+    assert (chapter.cells.query("method in @EXPENSIVE")["coverage"] > 0.93).mean() > 0.8
     assert mean["wald"] < mean["corrected_t"]
     assert chapter.summary["width"].idxmax() == "conservative_z"
 
 
 def test_the_plain_code_gives_the_same_standard_error(chapter):
     assert chapter.by_hand == pytest.approx(chapter.by_geval)
+    wald = chapter.losses.std(ddof=1) / np.sqrt(400)
+    assert chapter.by_hand > 1.5 * wald
+    by_row = geval.score(chapter.test.y, chapter.predicted).interval()
+    assert by_row.standard_error == pytest.approx(wald)
+    assert by_row.high - by_row.estimate > by_row.estimate - by_row.low
 
 
 def test_new_speakers_are_far_harder_and_less_certain(chapter):
     rows, speakers = chapter.by_row, chapter.by_speaker
+    assert (speakers.n_units, speakers.method) == (15, "unit_t")
+    assert (chapter.by_vowel["high"] - chapter.by_vowel["low"]).min() > 0.3
     assert speakers.low > 4 * rows.high
     assert speakers.high - speakers.low > 3 * (rows.high - rows.low)
 
@@ -73,8 +85,10 @@ def test_heavy_tails_are_worst_where_they_go_unnoticed(chapter):
 def test_coverage_and_width_under_every_structure(chapter):
     cases = chapter.cases
     assert len(cases.drop_duplicates(["kind", "n", "n_units", "task"])) == 32
-    assert chapter.by_structure["mean"].drop("heavy_tails").min() >= 0.93
+    assert chapter.by_structure["mean"].drop("heavy_tails").min() >= 0.94
     assert cases["width"].max() < 1.55
+    assert cases["n"].max() == 1200
+    assert chapter.study["repetition"].nunique() == 500
     short = cases.query("coverage < 0.9")
     assert set(short["metric"]) == {"mse"}
     situations = set(zip(short["structure"], short["n_units"], strict=True))
@@ -100,3 +114,27 @@ def test_one_pass_covers_a_little_less_for_the_tree(chapter):
 
 def test_no_mistake_is_no_certainty(chapter):
     assert (chapter.no_mistake.low, round(chapter.no_mistake.high, 2)) == (0, 0.16)
+
+
+def test_ten_very_unequal_clusters_count_like_five():
+    data = simulate.related_rows("unequal_clusters", 4000, n_units=10, random_state=0)
+    shares = np.bincount(data.structure["groups"]) / 4000
+    assert shares.max() == pytest.approx(1 / 3, abs=0.02)
+    assert 1 / np.sum(shares**2) == pytest.approx(5, abs=0.7)
+
+
+def test_three_features_hide_the_tail_that_six_show():
+    seen = {3: 0, 6: 0}
+    for seed in range(40):
+        data = simulate.related_rows(n=200, task="heavy_tails", random_state=seed)
+        for p in seen:
+            result = geval.evaluate(LinearRegression(), data.X[:, :p], data.y, cv=5, random_state=0)
+            seen[p] += "heavy_tails" in [finding.code for finding in result.interval().findings]
+    assert seen[3] < 0.7 * seen[6]
+
+
+def test_the_default_repeats_the_folds_to_get_50_fits():
+    data = simulate.linear_signal(1000, random_state=0)
+    found = geval.confidence_interval(LinearRegression(), data.X, data.y, random_state=0)
+    assert (found.method, found.n_fits) == ("unit_t", 50)
+    assert len(geval.evaluate(LinearRegression(), data.X, data.y).folds) < 50

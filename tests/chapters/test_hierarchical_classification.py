@@ -1,6 +1,7 @@
 """Each finding that the chapter on hierarchical classification states."""
 
 import re
+import warnings
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import KFold
 
 from geval import evaluate, studies
+from geval.metrics import h_loss, shortest_path_loss
 
 NAME = "hierarchical_classification"
 SIZES = [200, 500, 1000, 3000]
@@ -142,7 +144,7 @@ def test_stratified_and_pooled_cv_is_close_from_500_rows_on(gap):
 
 
 def test_pooling_is_no_cure_all(gap):
-    assert z(gap("h_precision_macro", 200, "cv_pooled")) < -2
+    assert all(z(gap("h_precision_macro", n, "cv_pooled")) < -2 for n in SIZES[:2])
 
 
 def test_the_notebook_reads_a_folder_and_its_shares_are_right(notebook):
@@ -155,14 +157,14 @@ def test_the_notebook_reads_a_folder_and_its_shares_are_right(notebook):
 
 def test_the_stored_opening_and_worked_example():
     output = stored_output(NAME)
-    estimate, truth = map(float, re.search(r"estimated (\S+), true (\S+)", output).groups())
+    estimate, truth = map(float, re.search(r"recall: (\S+)\nTrue .*: +(\S+)", output).groups())
     assert estimate > 1.1 * truth
-    assert "with 36 of 50 classes" in output
-    assert f"{5 / 8:.3f} micro, {3 / 4:.3f} macro" in output
-    assert f"{5 / 10:.3f} micro, {7 / 18:.3f} macro" in output
-    assert re.search(f"shortest_path_loss +{(0.75**3 + 5 * 0.75**2 + 2 * 0.75) / 4:.3f}", output)
-    assert re.search(f"h_loss +{(2 * 0.75**2 + 0.75) / 4:.3f}", output)
-    assert re.search(r"precision +1\nhierarchical_recall +0\.4\nh_loss +0\.5625", output)
+    assert "36 of the 50 classes" in output
+    assert f"micro: recall {5 / 10:.3f}, precision {5 / 8:.3f}" in output
+    assert f"macro: recall {7 / 18:.3f}, precision {3 / 4:.3f}" in output
+    assert f"Shortest-path loss: {(0.75**3 + 5 * 0.75**2 + 2 * 0.75) / 4:.3f}" in output
+    assert f"H-loss: {(2 * 0.75**2 + 0.75) / 4:.3f}" in output
+    assert re.search(r"Precision: 1\nRecall: +0\.4\nH-loss: +0\.5625", output)
 
 
 def test_the_forest_is_pulled_toward_large_classes(notebook):
@@ -177,6 +179,7 @@ def test_small_classes_hurt_recall_more_than_precision(notebook):
     absent, small, large = (row for _, row in notebook.by_size.iterrows())
     assert absent["recall"] < small["recall"] < large["recall"]
     assert absent["never_predicted"] == 1
+    assert absent["recall"] > 0.1
     assert small["never_predicted"] > 0.5
     assert 0 < large["precision"] - small["precision"] < large["recall"] - small["recall"]
 
@@ -186,7 +189,7 @@ def test_the_smallest_classwise_fold_scores_best(notebook):
 
 
 def test_pooling_by_hand_gives_the_default(notebook):
-    assert notebook.by_hand == pytest.approx(notebook.pooled)
+    assert notebook.by_hand == pytest.approx(notebook.pooled.estimate)
     assert "Recall by hand: 0.500 micro, 0.389 macro" in stored_output(NAME)
 
 
@@ -202,7 +205,8 @@ def test_glass(notebook):
     assert notebook.scores["h_f1_micro"] > notebook.scores["accuracy"] + 0.05
     assert notebook.y.value_counts().min() >= 5
     means = notebook.few_rows.mean()
-    assert means["Pooled"] < means["Held-back rows"] < means["Mean of the folds"]
+    too_low, too_high = means[["Pooled", "Mean of the folds"]] - means["The other rows"]
+    assert too_high / 3 < -too_low < 3 * too_high
 
 
 def test_stratifying_flatters_a_guess(notebook):
@@ -214,3 +218,31 @@ def test_stratifying_flatters_a_guess(notebook):
 def test_a_flat_forest_on_other_trees(notebook):
     assert z(notebook.flat_errors["mean"]) > 2
     assert abs(notebook.flat_errors["pooled"].mean()) < notebook.flat_errors["mean"].mean() / 2
+
+
+def test_the_losses_of_a_hen_for_a_barn_owl():
+    pair = ["bird.owl.barn"], ["bird.hen"]
+    assert shortest_path_loss(*pair) == pytest.approx(0.75**3 + 2 * 0.75**2)
+    assert h_loss(*pair) == pytest.approx(0.75**2)
+
+
+def test_a_typical_fold_lacks_most_small_classes(notebook):
+    data = notebook.data
+    counts = pd.Series(data.y).value_counts().reindex(data.classes, fill_value=0)
+    small = counts.index[counts < 5]
+    sizes, held = {}, {}
+    for name, splitter in notebook.splitters.items():
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")
+            folds = [data.y[test] for _, test in splitter.split(data.X, data.y)]
+        sizes[name], held[name] = [len(f) for f in folds], [small.isin(f).mean() for f in folds]
+    assert all(np.median(shares) < 0.5 for shares in held.values())
+    assert sizes["cv"] == sizes["stratified_cv"] == [40] * 5
+    assert (np.diff(sizes["classwise_cv"]) < 0).all()
+    assert held["classwise_cv"][-1] == 0
+
+
+@pytest.mark.parametrize("metric", ["h_recall_macro", "h_f1_macro"])
+@pytest.mark.parametrize("method", PUBLISHED)
+def test_the_optimism_shrinks_as_rows_are_added(gap, metric, method):
+    assert (np.diff([gap(metric, n, method).mean() for n in SIZES]) < 0).all()

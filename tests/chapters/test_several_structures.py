@@ -5,6 +5,10 @@ import re
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from sklearn.linear_model import Ridge
+
+import geval
+from geval import simulate
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +28,9 @@ def bias(chapter):
 
 def test_a_split_by_time_misses_the_error_for_new_patients(chapter):
     assert chapter.truth > 1.5 * chapter.last_year
-    stored = re.search(r"last year: (\S+) .* patients: (\S+)", stored_output("several_structures"))
+    stored = re.search(r"last year: +(\S+)\n.*: (\S+)", stored_output("several_structures"))
     assert float(stored[2]) > 1.5 * float(stored[1])
-    known, next_year, *new_patients = chapter.true_errors
+    known, next_year, *new_patients = chapter.true_errors.values()
     assert known < next_year < 2.25 < min(new_patients)
     assert chapter.last_year == pytest.approx(next_year, rel=0.25)
 
@@ -67,7 +71,8 @@ def test_the_cost_of_fewer_rows(chapter, bias):
 
 def test_the_remaining_bias_is_small_unless_the_error_grows(chapter):
     assert chapter.steady["remaining"].abs().max() < 5
-    assert (chapter.steady["remaining"].abs() + 2 * chapter.steady["error"] > 5).sum() == 1
+    reach = chapter.steady["remaining"].abs() + 2 * chapter.steady["error"]
+    assert list(reach.index[reach > 5]) == [("panel", "time+groups", "ridge", 200)]
     assert chapter.growing["remaining"].between(-15, -10).all()
     assert chapter.own["error"].max() < 2
 
@@ -84,6 +89,8 @@ def test_the_vowels(chapter):
     assert by_row < 0.02
     assert 0.4 < by_speaker < 0.5 < by_recording
     assert chapter.same_recording > 0.95
+    frames = chapter.vowels.groupby(["speaker", "vowel"])["recording"].agg(["nunique", "size"])
+    assert frames.to_numpy().tolist() == [[1, 6]] * (15 * 11)
     nearest = chapter.distance.argmin(axis=1)
     same_voice, vowel = chapter.speaker[nearest] == chapter.speaker, chapter.vowel.to_numpy()
     assert same_voice.mean() > 0.2
@@ -98,3 +105,40 @@ def test_the_exercises(chapter):
     assert new == pytest.approx(1, abs=0.03)
     assert chapter.shares == pytest.approx({k: (1 - 1 / k) ** 2 for k in (5, 9, 10)})
     assert chapter.shares[9] < 0.8 < chapter.shares[10]
+
+
+def test_the_combined_estimate_is_much_closer_than_the_first():
+    output = stored_output("several_structures")
+    first, truth = map(float, re.search(r"last year: +(\S+)\n.*: (\S+)", output).groups())
+    combined = float(re.search(r"(\S+) \(pooled\)", output)[1])
+    assert truth == 2.25
+    assert abs(combined - truth) < abs(first - truth) / 3
+
+
+@pytest.mark.parametrize(
+    ("draw", "default", "n_splits", "share"),
+    [
+        (simulate.panel, ["time"], 1, 7 / 8),
+        (simulate.nested, ["hospital"], 50, 0.8),
+        (simulate.crossed, ["user", "item"], 25, 0.64),
+    ],
+)
+def test_what_is_new_by_default(draw, default, n_splits, share):
+    data = draw(1000, random_state=0)
+    options = {"X": data.X[:, :5], "y": data.y, **data.structure, "random_state": 0}
+    unnamed, named = (geval.evaluate(Ridge(), **options, new=new) for new in (None, default))
+    assert unnamed.estimate == named.estimate
+    assert len(named.folds) == n_splits
+    assert named.folds["n_train"].mean() / 1000 == pytest.approx(share, abs=0.02)
+
+
+def test_the_crossed_picture_tests_every_row_once(chapter):
+    trains, tests = zip(*chapter.crossed.split(chapter.pairs, groups=chapter.pairs), strict=True)
+    assert sorted(np.concatenate(tests)) == list(range(81))
+    assert [round(len(train) / 81, 2) for train in trains] == [0.44] * 9
+
+
+def test_unknown_effects_are_most_of_the_error_for_new_users_on_new_items(chapter):
+    errors = chapter.final["true_value"].sort_index()["crossed"]
+    assert errors["rows", "ridge", 1000] < errors["user+item", "ridge", 1000] / 2
+    assert errors["user+item", "ridge", 200] < 1.1 * errors["user+item", "ridge", 1000]

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from notebook_tools import run_notebook
+from sklearn.dummy import DummyRegressor
 
-from geval import simulate, studies
+from geval import evaluate, simulate, studies
 
 WEIGHTED = ["horvitz_thompson", "hajek"]
 
@@ -34,6 +35,8 @@ def test_ordinary_cv_is_far_too_high_at_every_size(study):
     bias = study["relative_bias", "cv"]
     assert bias["without_x2"].min() > 1
     assert bias["all", "forest"].min() > 2
+    by_size = bias.drop(("all", "linear")).unstack()
+    assert (by_size[1000] > 0.9 * by_size[100]).all()
 
 
 def test_weights_remove_the_bias_and_much_noise_where_the_model_fails(study):
@@ -83,6 +86,8 @@ def test_weights_bring_one_sample_near_the_truth(chapter):
     live = chapter.live.pivot_table("value", "learner", "method")
     assert (live["cv"] > 1.5 * live["truth"]).all()
     assert np.allclose(live["hajek"], live["truth"], rtol=0.25)
+    spread = chapter.live.pivot_table("value", "learner", "method", aggfunc="std")
+    assert (spread[WEIGHTED].max(axis=1) < spread["cv"]).all()
 
 
 def test_the_bias_of_the_plain_mean_is_a_covariance(chapter):
@@ -126,7 +131,43 @@ def test_exercises(chapter):
     assert chapter.chance @ chapter.included == pytest.approx([0.4, 0.7, 0.9])
     assert chapter.expectations["Horvitz-Thompson"] == pytest.approx(4)
     assert chapter.expectations["Plain mean"] > chapter.expectations["Hájek"] > 4.1
-    design = chapter.reversed_design
-    assert design["cv"] < min(design["truth"] / 2, design["hajek"])
     assert np.allclose(chapter.needless.mean(), chapter.schools["loss"].mean(), rtol=0.05)
-    assert chapter.needless["weighted"].std() > 1.1 * chapter.needless["plain"].std()
+    assert chapter.needless["Weighted mean"].std() > 1.1 * chapter.needless["Plain mean"].std()
+
+
+def test_a_design_that_avoids_hard_cases_leaves_the_weighted_estimate_noisy(chapter):
+    plain, weighted, truth = (chapter.reversed_design[name] for name in ["cv", "hajek", "truth"])
+    assert plain.mean() < truth.mean() / 2
+    assert abs(weighted.mean() - truth.mean()) < 3 * weighted.sem()
+    assert weighted.std() > truth.mean() / 2
+    assert weighted.median() < 0.9 * truth.mean()
+
+
+def test_firms_with_a_large_x2_are_drawn_often_and_predicted_badly(chapter):
+    firms = chapter.population.assign(loss=chapter.losses)
+    assert firms["x2"].median() < 0.01 < 50 < firms["x2"].max()
+    large = firms[firms["x2"] > firms["x2"].quantile(0.99)]
+    assert (large[["size", "loss"]].mean() > 3 * firms[["size", "loss"]].mean()).all()
+    assert chapter.sample["x2"].mean() > 1.5 * firms["x2"].mean()
+    predicted = chapter.model.predict(firms[chapter.features])
+    assert np.median(predicted - firms["y"]) > 1
+    worst = chapter.held_out.nlargest(10).index
+    assert chapter.weights[worst].max() < chapter.weights.median()
+
+
+@pytest.mark.filterwarnings("ignore:A few `weights` dominate")
+@pytest.mark.parametrize(("heavy", "warns"), [(22, False), (23, True)])
+def test_the_warning_comes_below_a_quarter_of_the_rows(heavy, warns):
+    weights = np.r_[heavy, np.ones(99)]
+    assert (weights.sum() ** 2 / np.sum(weights**2) < 25) == warns
+    result = evaluate(DummyRegressor(), np.zeros((100, 1)), np.arange(100) / 3, weights=weights)
+    assert any("effective" in warning for warning in result.warnings) == warns
+
+
+def test_the_folds_follow_the_design_of_the_survey(chapter):
+    assert (len(chapter.schools), len(chapter.survey)) == (6194, 200)
+    people = chapter.people.assign(fold=chapter.result.predictions["fold"])
+    units = people.groupby(["stratum", "unit"])[["fold", "region"]].nunique()
+    assert (units == 1).all(axis=None)
+    strata = people.groupby("stratum")[["unit", "fold"]].nunique()
+    assert strata.to_numpy().tolist() == [[2, 2]] * 31
