@@ -82,7 +82,7 @@ class Audit:
             yield urgent("structure_ignored", text, "spatial_data", keyword="prediction_points")
         if self._overlaps:
             text = (
-                "`cv` tests on rows that it also trains on, which flatters the model. "
+                "`cv` tests on rows that it also trains on, so the estimate is optimistic. "
                 "Keep the two sides of each split apart."
             )
             yield urgent("tested_on_training_rows", text, "test_set")

@@ -95,7 +95,7 @@ def _few_groups(data: Data, name: Any) -> Finding | None:
     column = f" in {name!r}" if len(groups.labels) > 1 else ""
     text = (
         f"Few groups: there are {n_groups}{column}. The estimate is noisy however many rows they "
-        f"have, and it leans pessimistic, as each model is fitted without some of them"
+        f"have, and it tends to be pessimistic, as each model is fitted without some of them"
     )
     return advisory("few_groups", text, "clustered_data", column=name, n_groups=n_groups)
 
@@ -107,8 +107,8 @@ def _duplicate_rows(data: Data, future: Future) -> Finding | None:
         return None
     text = (
         f"Duplicate rows: {n_copies} of {data.n_rows} repeat an earlier row, more than chance "
-        f"explains. If they are copies, drop them or pass them as `groups`, or they will flatter "
-        f"the model"
+        f"explains. If they are copies, drop them or pass them as `groups`, or the estimate will "
+        f"be optimistic"
     )
     return advisory("duplicate_rows", text, "clustered_data", n_copies=n_copies)
 

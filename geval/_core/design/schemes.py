@@ -52,7 +52,7 @@ def choose_scheme(
         return parts[0] if parts else make.new_rows(), make.reasons
     make.explain(
         "Test rows are new in all these ways at once. A row that is new in only some is left out "
-        "of that split, so the models get fewer rows and the estimate leans pessimistic",
+        "of that split, so the models get fewer rows and the estimate tends to be pessimistic",
         "several_structures",
     )
     return CombinedCV(parts, random_state=seed), list(dict.fromkeys(make.reasons))

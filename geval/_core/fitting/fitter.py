@@ -154,7 +154,7 @@ def _frozen(parts: dict[str, Any]) -> list[Finding]:
         return []
     text = (
         "The model is or holds a FrozenEstimator, which is never refitted. If it was fitted to any "
-        "of these rows, the score flatters it. Pass the unfitted model; or, for a fitted model and "
+        "of these rows, the score is too good. Pass the unfitted model; or, for a fitted model and "
         "rows that it has not seen, use geval.score."
     )
     return [urgent("never_refitted", text, "test_set")]
