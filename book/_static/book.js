@@ -1,4 +1,4 @@
-// What the theme lacks on phones and on paper. The styles are in book.css.
+// What the theme lacks on phones, on paper and in its search. The styles are in book.css.
 document.addEventListener("DOMContentLoaded", () => {
   "use strict";
 
@@ -57,6 +57,13 @@ document.addEventListener("DOMContentLoaded", () => {
     paper.addEventListener("change", () => choose(paper.matches));
   }
 
+  // A result would quote the list of contents that each page holds for printing, and not its text.
+  function quoteTheArticleInSearchResults() {
+    const toText = Search.htmlToText;
+    Search.htmlToText = (html, anchor) =>
+      toText(html.replace(/^.*?<article class="bd-article"/s, '<article role="main"'), anchor);
+  }
+
   const scrollers = {
     ".pst-scrollable-table-container": "Scroll the table sideways →",
     "div.math": "Scroll the formula sideways →",
@@ -70,4 +77,5 @@ document.addEventListener("DOMContentLoaded", () => {
     drawer.addEventListener("click", ({ target }) => target.closest("a[href]") && drawer.close());
   }
   printInTheLightTheme();
+  if (typeof Search !== "undefined") quoteTheArticleInSearchResults();
 });

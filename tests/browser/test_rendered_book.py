@@ -176,7 +176,7 @@ def test_figures_are_numbered_and_solutions_are_folded(page, address):
 
 @pytest.mark.parametrize(
     ("words", "found"),
-    [("Hájek", "unequal_sampling"), ("nested bootstrap", "#the-nested-bootstrap")],
+    [("Hájek", "unequal_sampling"), ("nested bootstrap", "short_guideline")],
 )
 def test_search_finds_a_chapter_from_the_front_page(page, address, words, found):
     page.goto(address, wait_until="commit")
@@ -185,6 +185,12 @@ def test_search_finds_a_chapter_from_the_front_page(page, address, words, found)
     page.locator("input[type=search]:visible").fill(words)
     page.keyboard.press("Enter")
     expect(page.locator(f"#search-results a[href*='{found}']").first).to_be_visible()
+
+
+def test_a_search_result_quotes_the_text_and_not_the_list_of_contents(page, address):
+    page.goto(f"{address}search.html?q=submissions+grade")
+    quote = page.locator("#search-results li:has(a[href*=instructors]) .context").first
+    expect(quote).to_contain_text("nbgrader")
 
 
 def test_the_menu_works_on_a_phone(page, address):
