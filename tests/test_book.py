@@ -69,21 +69,13 @@ def test_the_text_needs_nothing_but_jupyter(name):
     assert not re.search(r"(```|:::)\{|\{[a-z:]+\}`|!\[|<img", text)
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (NOTEBOOKS / target).exists()
+        assert not target.startswith(".."), "See CONTRIBUTING.md for links to the manual."
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_title_comes_first_so_that_the_hint_on_installing_can_follow_it(name):
     first = read_notebook(name).cells[0]
     assert (first.cell_type, first.source[:2]) == ("markdown", "# ")
-
-
-def test_the_manual_starts_jupyterlab_where_the_chapters_links_to_it_work():
-    """JupyterLab opens nothing above the folder that it is given."""
-    pages = [*sources.root().glob("*.md"), *sources.root().glob("book/*.md")]
-    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-    folders = re.findall(r"jupyter[ -]lab *([\w./]*)", text)
-    assert folders
-    assert [folder for folder in folders if re.match(r"(\./)?notebooks\b", folder)] == []
 
 
 def test_an_unknown_parameter_is_an_error():
@@ -126,7 +118,7 @@ def test_the_wheel_hands_out_its_notebooks_and_no_solutions(unpacked_wheel, tmp_
         for path in tmp_path.rglob("*.*")
         for target in re.findall(r"\]\(([\w./-]+\.(?:md|ipynb))[)#]", path.read_text("utf-8"))
     }
-    assert tmp_path / "book/bibliography.md" in links
+    assert tmp_path / "book/notation.md" in links
     assert [link for link in links if not link.exists()] == []
     for path in unpacked_wheel.rglob("*.ipynb"):
         assert not re.search("BEGIN (SOLUTION|HIDDEN TESTS)", path.read_text(encoding="utf-8"))

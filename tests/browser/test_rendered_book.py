@@ -1,15 +1,21 @@
 """The book as a reader meets it. One file, so that parallel workers do not each build it."""
 
 import doctest
+import os
 import re
+import shutil
+import sys
 from functools import cache
 from html.parser import HTMLParser
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import unquote, urlencode, urlsplit
 
 import nbformat
 import pytest
 import yaml
+from browser.chromium import open_page
+from browser.replay_binder import jupyter_lab
 from bs4 import BeautifulSoup
 from notebook_tools import read_notebook
 from playwright.sync_api import expect
@@ -148,6 +154,23 @@ def test_every_notebook_has_a_copy_for_colab_and_a_plain_download(site):
                 assert re.findall(r"\]\((?!https?://|#)[^)]*", cell.source) == []
 
 
+def test_no_link_breaks_if_jupyterlab_serves_only_the_notebooks(browser, tmp_path):
+    folder = shutil.copytree(sources.root() / "notebooks", tmp_path / "notebooks")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    with jupyter_lab(folder, {"HOME": str(tmp_path), "PATH": path}) as (url, token):
+        page = open_page(browser, outside_requests=[])
+        page.goto(f"{url}lab/tree/by_hand.ipynb?token={token}")
+        page.wait_for_function("window.jupyterapp?.shell.currentWidget?.context?.isReady")
+        link = page.locator(".jp-MarkdownOutput a[href*='/files/']").first
+        name = Path(urlsplit(link.get_attribute("href")).path).name
+        link.dispatch_event("click")
+        page.wait_for_function(f"jupyterapp.shell.currentWidget.context?.path === '{name}'")
+        text = " ".join(path.read_text("utf-8") for path in folder.glob("*.ipynb"))
+        for target in set(re.findall(r"\]\(([^)#:]+)[)#]", text)):
+            assert page.request.get(f"{url}api/contents/{target}?content=0&token={token}").ok
+        page.close()
+
+
 def test_the_launch_buttons_open_this_chapter(page, address):
     page.goto(f"{address}notebooks/test_set.html")
     page.get_by_role("button", name="Run this chapter").click()
@@ -247,6 +270,9 @@ def test_a_citation_lands_on_its_entry(page, address, site):
         article = BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser").article
         at_the_top = article.select("a[href$='bibliography.html']")
         assert [link.text for link in at_the_top if "bibliography" not in link.text.lower()] == []
+        if name.startswith("notebooks/"):
+            assert article.select("a[href*='doi.org'], a[href*='arxiv.org']") == []
+            assert not re.search(r"book/[\w-]+\.md", article.text)
 
 
 def copied(page, selector):

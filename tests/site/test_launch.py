@@ -11,7 +11,6 @@ from IPython.core.inputtransformer2 import TransformerManager
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from geval._tools.book import sources
-from geval._tools.book.bibliography import parse_entry
 from geval._tools.book.copies import colab_copy, download_copy
 from geval._tools.book.launch import buttons
 from geval._tools.book.repository import COLAB_BRANCH, Repository, find_repository
@@ -105,13 +104,12 @@ def test_the_copy_for_colab_installs_geval_only_where_it_is_missing(monkeypatch,
 
 
 def test_the_copy_for_colab_has_links_that_work_there():
-    text = "[a](../a.ipynb) [b](../../book/b.md#c) [d](https://example.org/d.md)"
+    text = "[a](../a.ipynb#b) [d](https://example.org/d.md)"
     notebook = new_notebook(cells=[new_markdown_cell(text)])
     copy = colab_copy(notebook, "assignments/first.ipynb", MADE_UP)
     nbformat.validate(copy)
     assert copy.cells[1].source.split() == [
-        "[a](https://colab.research.google.com/github/made-up/book/blob/colab-notebooks/a.ipynb)",
-        "[b](https://github.com/made-up/book/blob/HEAD/book/b.md#c)",
+        "[a](https://colab.research.google.com/github/made-up/book/blob/colab-notebooks/a.ipynb#b)",
         "[d](https://example.org/d.md)",
     ]
     assert [cell.source for cell in notebook.cells] == [text]
@@ -126,12 +124,11 @@ def test_the_copy_for_colab_has_links_that_work_there():
     ],
 )
 def test_a_download_says_how_to_install_and_has_no_dead_link(repository, files, command):
-    text = "[a](a.ipynb) [b](../book/b.md#c) [Abel](../book/bibliography.md)"
-    entries = [parse_entry("Abel, A. (1983). Alone. <https://example.org/abel>")]
+    text = "[a](a.ipynb) [Abel](https://example.org/abel)"
     notebook = new_notebook(cells=[new_markdown_cell(text)])
-    copy = download_copy(notebook, "first.ipynb", repository, entries)
+    copy = download_copy(notebook, "first.ipynb", repository)
     nbformat.validate(copy)
-    links = f"[a]({files}/notebooks/a.ipynb) [b]({files}/book/b.md#c)" if files else "a b"
+    links = f"[a]({files}/notebooks/a.ipynb)" if files else "a"
     assert copy.cells[0].source == f"{links} [Abel](https://example.org/abel)"
     assert command in copy.cells[1].source
 

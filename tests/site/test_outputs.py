@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from geval._tools.book.execution import tidy
 from geval._tools.book.outputs import typeset
@@ -61,6 +61,14 @@ def test_backticks_mark_code_and_text_stays_text():
     html = "<p>Pass `a&lt;b&gt;` or `c` &lt;i&gt;.</p><pre># `table`</pre>"
     assert typeset(html) == (
         "<p>Pass <code>a&lt;b&gt;</code> or <code>c</code> &lt;i&gt;.</p><pre># `table`</pre>"
+    )
+
+
+def test_a_named_page_of_the_manual_becomes_a_link():
+    text = "*Not* this, but *a b* (`book/a.md`) and *c* (`book/own-c.md#d-e`)."
+    page = as_page(new_notebook(cells=[new_markdown_cell(text)]))
+    assert (
+        page.cells[0].source == "*Not* this, but [a b](../book/a.md) and [c](../book/own-c.md#d-e)."
     )
 
 

@@ -1,17 +1,15 @@
-"""Find the entry of `book/bibliography.md` that a citation means.
+"""Read the entries of `book/bibliography.md`.
 
-An entry is a plain paragraph, and a citation is a plain link to that page, so that both read well
-outside the book. The link's text says which entry it means.
+An entry is a plain paragraph, and a citation is a plain link to the work's address, so that both
+work outside the book. On the book's pages, such a link leads to the entry with that address.
 """
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 PAGE = "book/bibliography"
-_NICKNAMES = {"lecture": "LMU Munich"}
 _YEAR = r"\b(?:1[89]|20)\d\d[a-z]?\b"
 _AUTHORS = re.compile(
     rf"\*\*(?P<bold>.+?)\*\*(?: \((?P<late>{_YEAR})\))?|(.+?) \((?P<year>{_YEAR})\)"
@@ -46,29 +44,3 @@ def read_entries(root: Path) -> list[Entry]:
     page = root / f"{PAGE}.md"
     paragraphs = page.read_text(encoding="utf-8").split("\n\n") if page.exists() else []
     return list(filter(None, map(parse_entry, paragraphs)))
-
-
-def cited_entry(citation: str, entries: Sequence[Entry]) -> Entry | None:
-    """Return the entry that a link's text names, or None if it fits several or none.
-
-    The entry's first author comes first in the text. The year and the other authors break ties.
-    """
-    text = " ".join(citation.split())
-    for nickname, author in _NICKNAMES.items():
-        text = re.sub(rf"\b{nickname}\b", author, text)
-    years = re.findall(_YEAR, text)
-
-    def position(surname: str) -> int:
-        found = re.search(rf"(?<!\w){re.escape(surname)}(?!\w)", text, re.IGNORECASE)
-        return found.start() if found else len(text)
-
-    named = [position(surname) for entry in entries for surname in entry.surnames]
-    first = min([len(text) - 1, *named])
-    n_named = {
-        entry: sum(position(surname) < len(text) for surname in entry.surnames)
-        for entry in entries
-        if position(entry.surnames[0]) == first
-        and (not years or entry.year is None or entry.year in years)
-    }
-    best = [entry for entry, count in n_named.items() if count == max(n_named.values())]
-    return best[0] if len(best) == 1 else None

@@ -14,7 +14,6 @@ import nbformat
 
 from geval._base.checks import check_choice
 from geval._tools.book import sources
-from geval._tools.book.bibliography import read_entries
 from geval._tools.book.copies import colab_copy, download_copy
 from geval._tools.book.execution import check_parameters, execute_all, tidy
 from geval._tools.book.explorer import write_data
@@ -64,13 +63,10 @@ def build(
         report("Rendering the pages")
         site = render(stage)
         # The download button should give the plain notebook, without the page's directives.
-        entries = read_entries(stage)
-        copies = {name: download_copy(pages[name], name, repository, entries) for name in pages}
+        copies = {name: download_copy(pages[name], name, repository) for name in pages}
         _write_notebooks(copies, site / "_sources" / "notebooks")
         if repository and repository.has_colab:
-            copies = {
-                name: colab_copy(notebooks[name], name, repository, entries) for name in notebooks
-            }
+            copies = {name: colab_copy(notebooks[name], name, repository) for name in notebooks}
             _write_notebooks(copies, site / "colab")
         _install(site, out)
 

@@ -3,18 +3,17 @@
 import copy
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from geval._tools.book.bibliography import PAGE, Entry, cited_entry
 from geval._tools.book.repository import Repository
 
-#: An inline link to another chapter or to a page of the manual.
+#: An inline link to another notebook.
 RELATIVE_LINK = re.compile(
     r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
-    r"\((?P<path>[\w./-]+\.(?:ipynb|md))(?P<fragment>#[^\s)]*)?\)"
+    r"\((?P<path>[\w./-]+\.ipynb)(?P<fragment>#[^\s)]*)?\)"
 )
 
 # The test for geval keeps a handed-in copy from installing anything while it is graded.
@@ -29,34 +28,24 @@ _UPLOAD = "# Before that, upload the file geval-....whl from your instructor in 
 _HINT = """\
 > **Before you run this notebook**, install the package `geval`. It needs Python 3.11 or newer, \
 and it is not on PyPI. Run {command}, and restart the kernel. The command \
-`geval notebooks my-folder` then gives you all the chapters and the manual, linked to each other.\
+`geval notebooks my-folder` then gives you all the chapters, linked to each other, and the manual.\
 """
 
 
-def download_copy(
-    notebook: NotebookNode, name: str, repository: Repository | None, entries: Sequence[Entry] = ()
-) -> NotebookNode:
+def download_copy(notebook: NotebookNode, name: str, repository: Repository | None) -> NotebookNode:
     """Return a copy that says how to install the package, and whose links need no other file."""
     command = "`pip install .` in a clone of the book's repository"
     if repository:
         command = f'`%pip install "{repository.requirement}"` in a new cell'
-    address = repository.file_url if repository else None
-    notebook = _relink(notebook, name, entries, address)
+    address = repository.notebook_url if repository else None
+    notebook = _relink(notebook, name, address)
     _insert(notebook, 1, new_markdown_cell(_HINT.format(command=command), id="install"))
     return notebook
 
 
-def colab_copy(
-    notebook: NotebookNode, name: str, repository: Repository, entries: Sequence[Entry] = ()
-) -> NotebookNode:
+def colab_copy(notebook: NotebookNode, name: str, repository: Repository) -> NotebookNode:
     """Return a copy that installs the package, and whose links need no other file."""
-
-    def address(path: str) -> str:
-        if path.endswith(".ipynb"):
-            return repository.colab_url(path.removeprefix("notebooks/"))
-        return repository.file_url(path)
-
-    notebook = _relink(notebook, name, entries, address)
+    notebook = _relink(notebook, name, repository.colab_url)
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
         if cell.cell_type == "code" and {"solution", "hide-input"} & set(tags):
@@ -77,19 +66,12 @@ def add_install_cell(notebook: NotebookNode, repository: Repository | None) -> N
 
 
 def _relink(
-    notebook: NotebookNode,
-    name: str,
-    entries: Sequence[Entry],
-    address: Callable[[str], str] | None,
+    notebook: NotebookNode, name: str, address: Callable[[str], str] | None
 ) -> NotebookNode:
-    """A citation goes to the work itself. A link with no public address becomes text."""
+    """A link with no public address becomes text."""
 
     def absolute(link: re.Match[str]) -> str:
-        folder = posixpath.join("notebooks", posixpath.dirname(name))
-        path = posixpath.normpath(posixpath.join(folder, link["path"]))
-        entry = cited_entry(link["text"], entries) if path == f"{PAGE}.md" else None
-        if entry and entry.url:
-            return f"[{link['text']}]({entry.url})"
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(name), link["path"]))
         if address is None:
             return link["text"]
         return f"[{link['text']}]({address(path)}{link['fragment'] or ''})"

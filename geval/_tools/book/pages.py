@@ -5,10 +5,17 @@ Jupyter Book understands are added here, to a copy, from the cells' tags.
 """
 
 import copy
+import re
 
 from nbformat import NotebookNode
 
 from geval._tools.book.outputs import typeset
+
+#: A notebook names a page of the manual, as in "*notation* (`book/notation.md`)". A link would
+#: leave the folder of notebooks, and `jupyter lab notebooks` opens nothing outside that folder.
+MANUAL_PAGE = re.compile(
+    r"\*(?P<text>[^*\n]+)\* \(`(?P<path>book/[\w-]+\.md)(?P<fragment>#[\w-]+)?`\)"
+)
 
 
 def as_page(notebook: NotebookNode) -> NotebookNode:
@@ -17,6 +24,8 @@ def as_page(notebook: NotebookNode) -> NotebookNode:
     for cell in notebook.cells:
         tags = cell.metadata.setdefault("tags", [])
         options = {}
+        if cell.cell_type == "markdown":
+            cell.source = MANUAL_PAGE.sub(r"[\g<text>](../\g<path>\g<fragment>)", cell.source)
         if "alt" in cell.metadata:
             options["image"] = {"alt": cell.metadata.alt}
         if "caption" in tags:

@@ -40,12 +40,12 @@ class Repository:
     def has_colab(self) -> bool:
         return self.host == "github.com"
 
-    def file_url(self, path: str) -> str:
+    def notebook_url(self, notebook: str) -> str:
+        """`notebook` is a path below the folder of notebooks, here and for Binder and Colab."""
         view = "blob" if self.host == "github.com" else "-/blob"
-        return f"{self.url}/{view}/{self.revision}/{path}"
+        return f"{self.url}/{view}/{self.revision}/notebooks/{notebook}"
 
     def binder_url(self, notebook: str) -> str:
-        """`notebook` is a path below the folder of notebooks, here and for Colab."""
         provider = _BINDER_PROVIDERS[self.host]
         name = self.path if provider == "gh" else quote(self.path, safe="")
         return (

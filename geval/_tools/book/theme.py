@@ -8,7 +8,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from geval._tools.book.bibliography import PAGE, cited_entry, parse_entry, read_entries
+from geval._tools.book.bibliography import PAGE, parse_entry, read_entries
 
 #: The build leaves each page's launch buttons in this file, beside `_config.yml`.
 BUTTONS = "launch-buttons.json"
@@ -37,11 +37,11 @@ def _point_citations_at_their_entries(app: Sphinx, tree: nodes.document, page: s
             if entry := parse_entry(paragraph.rawsource):
                 paragraph["ids"].append(entry.anchor)
         return
-    entries = read_entries(Path(app.srcdir))
+    anchors = {entry.url: entry.anchor for entry in read_entries(Path(app.srcdir)) if entry.url}
     bibliography = app.builder.get_relative_uri(page, PAGE)
     for link in tree.findall(nodes.reference):
-        if link.get("refuri") == bibliography and (entry := cited_entry(link.astext(), entries)):
-            link["refuri"] += f"#{entry.anchor}"
+        if (url := link.get("refuri")) in anchors and link.astext() != url:
+            link["refuri"], link["internal"] = f"{bibliography}#{anchors[url]}", True
 
 
 def _is_routing_method(app: Sphinx, kind: str, name: str, *details: Any) -> bool | None:

@@ -12,18 +12,18 @@ from geval._tools.book import sources
 def notebooks(folder: Path) -> None:
     """Copy the chapters and the students' assignments to DIR.
 
-    The manual, which they link to, goes to DIR/book. A file that is already there is never
+    The manual, which they refer to, goes to DIR/book. A file that is already there is never
     touched, so the command is safe to repeat.
     """
     folder = folder.expanduser()
     n_copied, kept = 0, []
     for name, source in sources.notebooks().items():
-        # In the sources, the manual lies beside the notebooks' folder and not in it.
-        target, content = folder / name, source.read_bytes().replace(b"../book/", b"book/")
+        target, content = folder / name, source.read_bytes()
         if _write_new(target, content):
             n_copied += 1
         elif not (target.is_file() and target.read_bytes() == content):
             kept.append(name)
+    # In the sources, the manual lies beside the notebooks' folder and not in it.
     for page in (sources.root() / "book").glob("*.md"):
         _write_new(folder / "book" / page.name, page.read_bytes().replace(b"../notebooks/", b"../"))
     click.echo(f"Copied {n_copied} of {len(sources.notebooks())} notebooks to {folder}")
