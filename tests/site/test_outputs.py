@@ -57,13 +57,6 @@ def test_zero_has_no_sign():
     assert grid(typeset(html), "tbody") == [["0.0", "0.00%", "-0.01", "-0.5", "-10.0"]]
 
 
-def test_backticks_mark_code_and_text_stays_text():
-    html = "<p>Pass `a&lt;b&gt;` or `c` &lt;i&gt;.</p><pre># `table`</pre>"
-    assert typeset(html) == (
-        "<p>Pass <code>a&lt;b&gt;</code> or <code>c</code> &lt;i&gt;.</p><pre># `table`</pre>"
-    )
-
-
 def test_a_named_page_of_the_manual_becomes_a_link():
     text = "*Not* this, but *a b* (`book/a.md`) and *c* (`book/own-c.md#d-e`)."
     page = as_page(new_notebook(cells=[new_markdown_cell(text)]))

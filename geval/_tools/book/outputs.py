@@ -14,10 +14,6 @@ def typeset(html: str) -> str:
     for cell in soup.select("td"):
         if re.fullmatch(r"[-−]0(\.0+)? ?%?", cell.text):
             cell.string = cell.text[1:]
-    for text in soup.find_all(string=re.compile("`[^`]+`")):
-        if not text.find_parent(["pre", "code", "script", "style"]):
-            parts = enumerate(re.split("`([^`]+)`", str(text)))
-            text.replace_with(*(soup.new_tag("code", string=p) if i % 2 else p for i, p in parts))
     return str(soup)
 
 
