@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from notebook_tools import run_notebook, stored_output
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, ShuffleSplit
 
 from geval import evaluate, studies
-from geval.metrics import h_loss, shortest_path_loss
+from geval.metrics import h_loss, hierarchical_recall, shortest_path_loss
 
 NAME = "hierarchical_classification"
 SIZES = [200, 500, 1000, 3000]
@@ -246,3 +247,26 @@ def test_a_typical_fold_lacks_most_small_classes(notebook):
 @pytest.mark.parametrize("method", PUBLISHED)
 def test_the_optimism_shrinks_as_rows_are_added(gap, metric, method):
     assert (np.diff([gap(metric, n, method).mean() for n in SIZES]) < 0).all()
+
+
+def test_pooling_brings_the_first_estimate_closer():
+    output = stored_output(NAME)
+    first, truth = map(float, re.search(r"recall: (\S+)\nTrue .*: +(\S+)", output).groups())
+    pooled = float(re.search(r"(\S+) from geval", output)[1])
+    assert abs(pooled - truth) < abs(first - truth) / 2
+
+
+def test_the_small_glass_types_make_the_pooled_estimate_pessimistic(notebook):
+    X, y, model = notebook.X, notebook.y.to_numpy(), clone(notebook.learner)
+    recall, tables = partial(hierarchical_recall, average=None), []
+    for known, future in ShuffleSplit(100, train_size=50, random_state=0).split(X):
+        held_out = np.empty(50, dtype=object)
+        for train, test in notebook.splitters["cv"].split(known):
+            held_out[test] = model.fit(X[known[train]], y[known[train]]).predict(X[known[test]])
+        predicted = model.fit(X[known], y[known]).predict(X[future])
+        gap = recall(y[known], held_out) - recall(y[future], predicted)
+        tables.append(pd.DataFrame({"gap": gap, "rows": pd.Series(y[known]).value_counts()}))
+    classes = pd.concat(tables).dropna()
+    small = classes.query("rows <= 6")["gap"]
+    assert z(small) < -2
+    assert small.sum() / classes["gap"].sum() > 2 / 3

@@ -3,9 +3,11 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from notebook_tools import run_notebook, stored_output
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
 import geval
 from geval import simulate
@@ -142,3 +144,41 @@ def test_unknown_effects_are_most_of_the_error_for_new_users_on_new_items(chapte
     errors = chapter.final["true_value"].sort_index()["crossed"]
     assert errors["rows", "ridge", 1000] < errors["user+item", "ridge", 1000] / 2
     assert errors["user+item", "ridge", 200] < 1.1 * errors["user+item", "ridge", 1000]
+
+
+def test_the_combined_estimate_is_below_the_truth_by_chance():
+    """With 300 patients the estimates lie on both sides of 2.25, and some as far below."""
+    rng, estimates = np.random.default_rng(0), []
+    for _ in range(40):
+        data = simulate.panel(3000, n_patients=300, random_state=rng)
+        options = {**data.structure, "new": ["time", "groups"], "random_state": rng}
+        without_id = np.delete(data.X, 5, axis=1)
+        estimates.append(geval.evaluate(Ridge(), without_id, data.y, **options).estimate)
+    stored = float(re.search(r"By hand: (\S+)", stored_output("several_structures"))[1])
+    assert min(estimates) < stored < 2.25 < max(estimates)
+    assert np.mean(estimates) == pytest.approx(2.25, abs=0.1)
+
+
+def test_time_series_split_cuts_a_year_in_two(chapter):
+    year = np.sort(chapter.year)
+    assert any(year[train[-1]] == year[test[0]] for train, test in TimeSeriesSplit(7).split(year))
+
+
+def test_scikit_learn_takes_the_combined_splitter_with_a_table_as_groups(chapter):
+    table = np.column_stack([chapter.year, chapter.patient])
+    X = np.delete(chapter.X, 5, axis=1)
+    options = {"cv": chapter.both, "scoring": "neg_mean_squared_error"}
+    scores = cross_val_score(Ridge(), X, chapter.y, groups=table, **options)
+    structure = {"time": chapter.year, "groups": chapter.patient}
+    result = geval.evaluate(Ridge(), X, chapter.y, cv=chapter.both, **structure)
+    assert -scores == pytest.approx(result.folds["mse"].to_numpy())
+
+
+def test_a_horizon_leaves_out_the_last_90_days_before_the_test():
+    days = pd.date_range("2020-01-01", periods=800)
+    X, y = np.random.default_rng(0).normal(size=(2, 800))
+    plain, late = (
+        geval.evaluate(Ridge(), X[:, None], y, time=days, **options).folds["n_train"]
+        for options in ({}, {"horizon": "90D"})
+    )
+    assert (plain - late).between(89, 90).all()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from notebook_tools import run_notebook
 from sklearn.dummy import DummyRegressor
+from sklearn.model_selection import ShuffleSplit
 
 from geval import evaluate, simulate, studies
 
@@ -171,3 +172,31 @@ def test_the_folds_follow_the_design_of_the_survey(chapter):
     assert (units == 1).all(axis=None)
     strata = people.groupby("stratum")[["unit", "fold"]].nunique()
     assert strata.to_numpy().tolist() == [[2, 2]] * 31
+
+
+def test_in_that_design_the_weights_raise_the_rmse(chapter):
+    estimates = chapter.reversed_design
+    squared = estimates[["cv", "hajek"]].sub(estimates["truth"], axis=0) ** 2
+    assert squared["hajek"].mean() > squared["cv"].mean()
+
+
+def test_the_size_is_the_turnover_with_some_error(chapter):
+    error = chapter.population["size"] - chapter.population["y"]
+    assert abs(error.mean()) < 0.05
+    assert error.std() < chapter.population["y"].std() / 3
+
+
+def test_the_effective_sample_size_gives_the_precision_for_unrelated_weights(chapter):
+    weights = chapter.weights.to_numpy()
+    losses = np.random.default_rng(0).exponential(size=(4000, len(weights)))
+    effective = weights.sum() ** 2 / np.sum(weights**2)
+    means = np.average(losses, axis=1, weights=weights)
+    assert means.var() == pytest.approx(1 / effective, rel=0.07)
+
+
+def test_only_horvitz_thompson_needs_every_row_tested_once(chapter):
+    data = DummyRegressor(), chapter.X, chapter.y
+    options = {"weights": chapter.weights, "cv": ShuffleSplit(3, random_state=0)}
+    assert np.isfinite(evaluate(*data, **options).estimate)
+    with pytest.raises(ValueError, match="population_size"):
+        evaluate(*data, **options, population_size=50_000)
