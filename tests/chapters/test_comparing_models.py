@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from scipy import stats
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,7 @@ def test_the_false_positives_and_the_power_of_the_study(chapter):
     assert cases["false_positive"].max() == pytest.approx(0.08, abs=0.006)
     by_learner = cases.groupby("learner")[["false_positive", "power"]].mean()
     assert by_learner["false_positive"].drop("fixed").mean() == pytest.approx(0.02, abs=0.005)
+    assert by_learner.loc["fixed", "false_positive"] == pytest.approx(0.05, abs=0.01)
     assert by_learner.loc["tree", "power"] > 0.5
     assert by_learner.loc["linear", "power"] < by_learner.loc["fixed", "power"] < 0.25
     assert len(cases.drop_duplicates(["kind", "n", "n_units", "task"])) == 32
@@ -90,3 +92,23 @@ def test_the_variance_of_one_rows_difference(chapter):
 
 def test_some_emails_are_copies(chapter):
     assert chapter.copies.nunique() < 0.95 * len(chapter.spam)
+
+
+def test_both_stored_intervals_for_a_difference_are_below_zero():
+    highs = re.findall(r"95% interval: \S+ to (\S+)", stored_output("comparing_models"))
+    assert [float(high) < 0 for high in highs] == [True, True]
+
+
+def test_logistic_regression_really_is_the_better_learner(chapter):
+    data = chapter.data
+    linear, nearest = (data.true_error(one.fit(data.X, data.y)) for one in chapter.learners)
+    assert linear < nearest - 0.05
+    assert chapter.two_learners.n_units == 40
+
+
+def test_the_formula_also_gives_the_number_of_topics(chapter):
+    difference, gaps = 0.05, chapter.by_topic.ravel()
+    n_topics = round((1.96 + 0.84) ** 2 * gaps.var() / difference**2)
+    drawn = np.random.default_rng(0).choice(gaps - gaps.mean() + difference, (4000, n_topics))
+    power = np.mean(stats.ttest_1samp(drawn, 0, axis=1).pvalue < 0.05)
+    assert power == pytest.approx(0.8, abs=0.03)

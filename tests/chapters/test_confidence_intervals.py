@@ -1,9 +1,13 @@
 """The findings that the chapter on confidence intervals states."""
 
+import re
+
 import numpy as np
 import pytest
 from notebook_tools import run_notebook, stored_output
+from scipy import stats
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 
 import geval
 from geval import simulate
@@ -138,3 +142,47 @@ def test_the_default_repeats_the_folds_to_get_50_fits():
     found = geval.confidence_interval(LinearRegression(), data.X, data.y, random_state=0)
     assert (found.method, found.n_fits) == ("unit_t", 50)
     assert len(geval.evaluate(LinearRegression(), data.X, data.y).folds) < 50
+
+
+def test_the_plain_corrected_t_is_gevals_on_the_same_splits():
+    data, tested = simulate.linear_signal(100, random_state=0), []
+
+    class Recording(LinearRegression):
+        def predict(self, X):
+            tested.append(np.isin(data.X[:, 0], X[:, 0]))
+            return super().predict(X)
+
+    found = geval.confidence_interval(
+        Recording(), data.X, data.y, method="corrected_t", random_state=0
+    )
+    splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
+    scores = -cross_val_score(
+        LinearRegression(), data.X, data.y, cv=splits, scoring="neg_mean_squared_error"
+    )
+    margin = stats.t.ppf(0.975, df=24) * scores.std(ddof=1) * np.sqrt(1 / 25 + 10 / 90)
+    assert [found.low, found.high] == pytest.approx(scores.mean() + np.array([-margin, margin]))
+
+
+def test_the_stored_standard_error_of_rows_is_less_than_half():
+    output = stored_output("confidence_intervals")
+    by_cluster = float(re.search(r"SE: (\S+) by hand", output)[1])
+    assert float(re.search(r"With rows as units: (\S+)", output)[1]) < by_cluster / 2
+
+
+def test_both_the_error_rate_and_the_few_speakers_widen_the_interval(chapter):
+    rows, speakers = chapter.by_row, chapter.by_speaker
+    if_independent = np.sqrt(speakers.estimate * (1 - speakers.estimate) / 990)
+    assert 2 * rows.standard_error < if_independent < speakers.standard_error / 2
+    assert speakers.n_fits == len(chapter.result.folds) == 50
+    assert speakers.skewed
+
+
+def test_each_speaker_gives_six_frames_of_eleven_vowels(chapter):
+    assert chapter.vowels.groupby(["speaker", "vowel"]).size().tolist() == [6] * 165
+
+
+def test_a_quarter_of_the_heavy_tailed_error_is_in_outliers_that_most_data_sets_lack():
+    noise = stats.t(3)
+    limit = noise.isf((1 - 0.5 ** (1 / 200)) / 2)  # half of the data sets stay within it
+    share = 2 * noise.expect(np.square, lb=limit) / noise.var()
+    assert share == pytest.approx(0.25, abs=0.03)
