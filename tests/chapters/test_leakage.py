@@ -38,7 +38,9 @@ def test_selecting_before_the_split_makes_noise_look_almost_perfect():
     assert before <= 2
     assert 45 < truth < 55
     assert printed(r"by hand: (\d+)%") == printed(r"with a pipeline: (\d+)%")
-    lowest, mean, leaky, highest = printed(r"min .* (\d+)%\nmean .* (\d+)%\nmax +(\d+)% +(\d+)%")
+    lowest, mean, leaky, highest = printed(
+        r"Lowest .* (\d+)%\nMean .* (\d+)%\nHighest +(\d+)% +(\d+)%"
+    )
     assert leaky <= 2
     assert mean == pytest.approx(50, abs=5)
     assert lowest < 40 < 60 < highest
