@@ -2,6 +2,7 @@
 document.addEventListener("DOMContentLoaded", () => {
   "use strict";
 
+  const LONGEST_WORD = 28; // characters of code that fit on an indented line of a narrow phone
   const article = document.querySelector("article.bd-article");
 
   function element(tag, properties, ...children) {
@@ -57,11 +58,20 @@ document.addEventListener("DOMContentLoaded", () => {
     paper.addEventListener("change", () => choose(paper.matches));
   }
 
-  // A result would quote the list of contents that each page holds for printing, and not its text.
+  // A result would quote the list of contents that each page holds for printing, and the labels of
+  // folded cells.
   function quoteTheArticleInSearchResults() {
     const toText = Search.htmlToText;
-    Search.htmlToText = (html, anchor) =>
-      toText(html.replace(/^.*?<article class="bd-article"/s, '<article role="main"'), anchor);
+    Search.htmlToText = (html, anchor) => {
+      const body = html.replace(/^.*?<article class="bd-article"/s, '<article role="main"');
+      return toText(body.replace(/<summary.*?<\/summary>/gs, ""), anchor);
+    };
+  }
+
+  // A section whose heading holds the whole query would rank below pages that hold its words apart.
+  function rankHeadingsFirst() {
+    Scorer.score = ([, , anchor, description, score]) =>
+      anchor && !description ? score + Scorer.title : score;
   }
 
   const scrollers = {
@@ -73,9 +83,15 @@ document.addEventListener("DOMContentLoaded", () => {
     article?.querySelectorAll(selector).forEach((box) => signScrolling(box, words));
   }
   article?.querySelectorAll("img:not(a img)").forEach(makeEnlargeable);
+  for (const word of article?.querySelectorAll("code.literal:not(table *) span.pre") ?? []) {
+    word.classList.toggle("long-word", word.textContent.length > LONGEST_WORD);
+  }
   for (const drawer of document.querySelectorAll("dialog[id$=sidebar-modal]")) {
     drawer.addEventListener("click", ({ target }) => target.closest("a[href]") && drawer.close());
   }
   printInTheLightTheme();
-  if (typeof Search !== "undefined") quoteTheArticleInSearchResults();
+  if (typeof Search !== "undefined") {
+    quoteTheArticleInSearchResults();
+    rankHeadingsFirst();
+  }
 });

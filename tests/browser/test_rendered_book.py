@@ -216,6 +216,28 @@ def test_a_search_result_quotes_the_text_and_not_the_list_of_contents(page, addr
     expect(quote).to_contain_text("nbgrader")
 
 
+def test_search_ranks_a_matching_heading_first_and_quotes_no_label_of_a_folded_cell(page, address):
+    page.goto(f"{address}search.html?q=nested+bootstrap")
+    expect(page.locator("#search-results li a").first).to_contain_text("The nested bootstrap")
+    chapter = page.request.get(f"{address}notebooks/test_set.html").text()
+    assert "Show the code" in chapter
+    assert "Show the code" not in page.evaluate("html => Search.htmlToText(html)", chapter)
+
+
+def test_a_comma_stays_on_the_line_of_the_code_before_it(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}book/datasets.html")
+    drops = page.locator("article code.literal").evaluate_all(
+        """all => all.filter(code => /^[,;.]/.test(code.nextSibling?.data ?? "")).map(code => {
+            const mark = new Range();
+            mark.setStart(code.nextSibling, 0);
+            mark.setEnd(code.nextSibling, 1);
+            return mark.getBoundingClientRect().bottom - code.getBoundingClientRect().bottom;
+        })"""
+    )
+    assert max(drops) < 10
+
+
 def test_the_menu_works_on_a_phone(page, address):
     page.set_viewport_size(PHONE)
     page.goto(f"{address}book/index.html")
@@ -277,14 +299,16 @@ def test_a_citation_lands_on_its_entry(page, address, site):
 
 def copied(page, selector):
     """Press the copy button of each block, and return what it shows and what was copied."""
-    return page.locator(f"{selector} div.highlight").evaluate_all(
-        """blocks => blocks.map(block => {
-            let text;
-            addEventListener("copy", event => text = event.target.value, {once: true});
-            block.querySelector(".copybtn").dispatchEvent(new Event("click", {bubbles: true}));
-            return [block.querySelector("pre").textContent, text];
-        })"""
-    )
+    press = """block => {
+        let text;
+        addEventListener("copy", event => text = event.target.value, {once: true});
+        block.querySelector(".copybtn").dispatchEvent(new Event("click", {bubbles: true}));
+        return [block.querySelector("pre").textContent, text];
+    }"""
+    page.locator(".copybtn").first.wait_for(state="attached")
+    # A page may copy for only five seconds after a user's action. Each call counts as a new one.
+    blocks = page.locator(f"{selector} div.highlight").element_handles()
+    return [block.evaluate(press) for block in blocks]
 
 
 def lines(text):
@@ -302,7 +326,6 @@ def test_the_reference_shows_no_private_name_and_no_curly_quote(site, name):
 
 def test_the_copy_button_takes_an_example_without_its_prompts_and_output(page, address):
     page.goto(f"{address}book/api.html")
-    page.locator(".copybtn").first.click(force=True)  # a page may only copy after a real click
     examples = copied(page, ":is(.doctest, .highlight-pycon)")
     assert len(examples) >= 50
     for shown, taken in examples:
@@ -312,7 +335,6 @@ def test_the_copy_button_takes_an_example_without_its_prompts_and_output(page, a
 
 def test_the_copy_button_takes_commands_without_their_prompts(page, address):
     page.goto(f"{address}book/reproducing.html")
-    page.locator(".copybtn").first.click(force=True)
     commands = copied(page, ".highlight-console")
     assert commands
     for shown, taken in commands:
