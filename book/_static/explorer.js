@@ -245,8 +245,8 @@
     follow.max = view.kind.describe ? values.length : 0;
     part("count").textContent =
       follow.max > 0 && count > values.length
-        ? `The chart shows the first ${values.length} data sets. The figures use all ${count.toLocaleString("en")}.`
-        : `The chart and the figures use ${count.toLocaleString("en")} data sets.`;
+        ? `The chart shows the first ${values.length} data sets. The numbers come from all ${count.toLocaleString("en")}.`
+        : `The chart and the table use ${count.toLocaleString("en")} data sets.`;
     root.dataset.kind = study.chart;
     part("paper-key").hidden = !view.hasPublished;
     follow.value = Number(wanted.get("follow")) || 0;
