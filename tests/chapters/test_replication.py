@@ -30,8 +30,13 @@ def test_the_one_difference_is_in_the_true_macro_precision(cells):
         "truth",
         "h_precision_macro",
     ]
-    true = own.query("method == 'truth' and metric == 'h_precision_macro'")
-    assert (true["mean"] - true["published_mean"]).mean() == pytest.approx(0.005, abs=0.004)
+    macro = own.query("metric == 'h_precision_macro'")
+    points = 100 * (macro["mean"] - macro["published_mean"]).groupby(macro["method"]).mean()
+    assert points.round(1)[["truth", "cv"]].tolist() == [0.9, 0.3]
+
+
+def test_every_published_mean_is_compared(cells):
+    assert [len(cells.loc[n]) for n in NAMES] == [len(studies.published(n)) for n in NAMES]
 
 
 def test_the_means_of_one_size_move_together(cells):
