@@ -9,7 +9,8 @@ def load_hospitals() -> pd.DataFrame:
     """Return 1,495 stays of Medicare patients in 54 hospitals in Arizona, in 1991.
 
     Use it to try clusters of very unequal size: a hospital has from 1 to 92 of the rows. All the
-    patients belong to one diagnostic group.
+    patients belong to one diagnostic group. To predict ``died``, leave out ``days``, which is known
+    only after the stay.
 
     Returns
     -------

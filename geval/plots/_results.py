@@ -15,7 +15,7 @@ from geval.plots._style import legend_above, method_style, one_panel, panels, wo
 from geval.studies._published import compare_with_published
 from geval.studies._summary import pair_with_truth, setting_columns, summarize
 
-_MARKERS = "osD^vP"
+_MARKERS = "osD^v<"
 
 
 def estimates(
@@ -152,6 +152,7 @@ def replication(results: pd.DataFrame, name: str) -> Figure:
         cells["method"].str.replace("^truth.*", "truth", regex=True)
     ):
         label, colour = method_style(str(method))
+        label = "True value" if method == "truth" else label  # some metrics are scores
         points = group["published_mean"], group["mean"]
         means.scatter(*points, s=12, color=colour, alpha=0.7, linewidths=0, label=label)
     span = [cells["published_mean"].min(), cells["published_mean"].max()]

@@ -24,7 +24,7 @@ N_REPEATS = 10
 LARGEST_SMALL_N = 500
 FEWER_REPEATS = 2
 #: The paper's 200,000 catch more of the rarely predicted classes, and so give a macro precision
-#: that is about 0.006 lower. Macro F moves half as much, and the other metrics not at all.
+#: that is a few thousandths lower. Macro F moves half as much, and the other metrics not at all.
 N_TRUTH_POINTS = 10_000
 
 Scores = Iterator[tuple[str, dict[str, float]]]
