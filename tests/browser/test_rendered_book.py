@@ -355,6 +355,12 @@ def test_the_dark_theme_prints_as_the_light_one(page, address):
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
 
+def test_the_explorers_marks_are_printed_although_they_are_backgrounds(page, address):
+    page.goto(f"{address}book/explorer.html")
+    dot = page.locator("[data-method=cv] .explorer-dot").first
+    expect(dot).to_have_css("print-color-adjust", "exact")
+
+
 def table_row(page, label):
     return page.locator("#explorer tbody tr", has=page.get_by_text(label, exact=True)).locator("td")
 
