@@ -244,7 +244,7 @@ comparisons:
     power:
       label: Power
       from: corrected_t
-      help: The linear or the fixed model is compared with itself without its weakest feature, and the tree with the linear model. A higher share is better.
+      help: The linear or the fixed model is compared with itself without its weakest feature, and the tree with the linear model. A higher share is better. For two linear models that are so alike, the test is very cautious, and its power is usually even below 5%.
 
 rankings:
   title: Keeping the best candidate
@@ -276,7 +276,7 @@ winners:
 coverage:
   title: Published kinds of interval
   chapter: confidence_intervals
-  about: Five published 95% intervals are held to the error of the model fitted to all rows, although most were designed for another target.
+  about: How often do five published 95% intervals cover the error of the model fitted to all rows? Most of them were designed for another target.
   chart: intervals
   controls:
     task: *task
@@ -469,10 +469,10 @@ sampling:
 several_structures:
   title: Several structures at once
   chapter: several_structures
-  about: Each way of splitting imitates one future. Choose the future that really comes, and see which split finds its error.
+  about: Each way of splitting imitates one use of the model. Choose what will really be new, and see which split estimates that error.
   controls:
     structure:
-      help: A panel follows patients over years. Wards are nested in hospitals. Users and items are crossed.
+      help: A panel follows patients over years. In a growing panel, the patients differ more each year. Wards are nested in hospitals. Users and items are crossed.
     n: {<<: *rows, start: 1000}
     learner: {<<: *learner, start: forest}
     truth:

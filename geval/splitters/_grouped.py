@@ -61,7 +61,8 @@ class GroupedKFold(WholeUnitsKFold):
     >>> import numpy as np
     >>> from geval import GroupedKFold
     >>> patients = np.array(["ann", "ann", "ann", "bob", "bob", "cat"])
-    >>> for train, test in GroupedKFold(2, random_state=0).split(patients, groups=patients):
+    >>> splitter = GroupedKFold(2, random_state=0)
+    >>> for train, test in splitter.split(patients, groups=patients):
     ...     print(patients[test])
     ['ann' 'ann' 'ann']
     ['bob' 'bob' 'cat']

@@ -27,6 +27,7 @@ from geval._tools.book.explorer import read_views
 
 CONTENTS = yaml.safe_load((sources.root() / "_toc.yml").read_text())
 PAGES = [CONTENTS["root"], *(c["file"] for part in CONTENTS["parts"] for c in part["chapters"])]
+LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 740}
 NARROW_PHONE = {"width": 360, "height": 740}
 
@@ -84,6 +85,9 @@ def test_the_page_is_whole_and_fits_a_phone(page, address, name):
     assert article.locator("img:not(button img, a img)").count() == 0  # a tap enlarges each
 
     article.locator("details").evaluate_all("all => all.forEach(folded => folded.open = true)")
+    page.set_viewport_size(LAPTOP)
+    cut_off = "all => all.filter(b => b.scrollWidth > b.clientWidth + 3).map(b => b.textContent)"
+    assert article.locator(".cell_input pre").evaluate_all(cut_off) == []
     for phone in (PHONE, NARROW_PHONE):
         page.set_viewport_size(phone)
         page.wait_for_function(f"{OVERFLOW} <= 0", polling=250)

@@ -53,6 +53,7 @@ def test_the_false_positives_and_the_power_of_the_study(chapter):
     assert by_learner.loc["fixed", "false_positive"] == pytest.approx(0.05, abs=0.01)
     assert by_learner.loc["tree", "power"] > 0.5
     assert by_learner.loc["linear", "power"] < by_learner.loc["fixed", "power"] < 0.25
+    assert (cases.query("learner == 'linear'")["power"] < 0.05).mean() > 0.8
     assert len(cases.drop_duplicates(["kind", "n", "n_units", "task"])) == 32
     assert cases["best_kept"].min() >= 0.92
 
