@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ._tree_compile import allocator, kernel, u
-from ._tree_grow import TrainingSet, grow_tree, new_workspace
+from ._tree_grow import TrainingSet, grow_tree, new_workspace, threshold_of
+from ._tree_lanes import float_bits
 from ._tree_ranks import ranks_pay
 from ._tree_split import MAX_ROWS
 
 # Rows that descend a tree together. They fit the first-level cache beside it.
 _BLOCK = 256
-# Levels that they descend before those in a leaf are set aside. Checking costs as much as a step.
-_STRIDE = 3
+# Passes of two levels each, before rows in a leaf are set aside. Few leaves lie near the root.
+_FIRST_PASSES, _LATER_PASSES = 4, 2
 
 
 class Trees(NamedTuple):
@@ -103,11 +104,14 @@ def _grow_trees(training: TrainingSet, first: int, stop: int) -> tuple[np.ndarra
             room = root + n_nodes * (stop - first - t) * 9 // 8
             child, feature = _enlarge(child, room), _enlarge(feature, room)
             threshold, value = _enlarge(threshold, room), _enlarge(value, room * width)
+        # A loop without branches lets the waits for memory overlap. Leaves are overwritten below.
+        for node in range(n_nodes):
+            threshold[u(root + node)] = threshold_of(training, work, node)
         for node in range(n_nodes):
             at = u(root + node)
             is_leaf = work.child[node] == 0
             child[at], feature[at] = node if is_leaf else work.child[node], work.feature[node]
-            threshold[at] = np.inf if is_leaf else work.threshold[node]
+            threshold[at] = np.inf if is_leaf else threshold[at]
             for k in range(width):
                 value[u((root + node) * width + k)] = work.totals[node, k] / work.size[node]
     end = roots[-1]
@@ -128,30 +132,42 @@ def add_predictions(trees: Trees, X: np.ndarray, sums: np.ndarray) -> None:
     """Add each tree's leaf values to `sums`, tree by tree."""
     nodes, rows = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     leaves = np.empty(_BLOCK, np.uint32)
+    keys = _as_ordered_integers(X.ravel()).reshape(X.shape)
     for t in range(len(trees.roots) - 1):
         root = trees.roots[t]
-        child, feature = trees.child[root:], trees.feature[root:]
-        threshold, value = trees.threshold[root:], trees.value[root:]
+        child, feature, value = trees.child[root:], trees.feature[root:], trees.value[root:]
+        threshold = _as_ordered_integers(trees.threshold[root : trees.roots[t + 1]])
         for first in range(0, len(X), _BLOCK):
-            block = X[first : first + _BLOCK]
-            n_active = len(block)
+            block = keys[first : first + _BLOCK]
+            n_active, n_passes = len(block), _FIRST_PASSES
             for i in range(n_active):
                 nodes[i], rows[i] = 0, i
-            # One level at a time, so that the rows' steps overlap and none needs a branch.
+            # All rows descend together, so that their steps overlap and none needs a branch.
             while n_active:
-                for _ in range(_STRIDE):
+                for _ in range(n_passes):
                     for j in range(n_active):
-                        node = nodes[j]
-                        nodes[j] = child[node] + u(block[rows[j], feature[node]] > threshold[node])
+                        node, x = nodes[j], block[rows[j]]
+                        below = u(child[node]) + u(x[feature[node]] > threshold[node])
+                        nodes[j] = child[below] + u(x[feature[below]] > threshold[below])
                 kept = 0
                 for j in range(n_active):
                     node, row = nodes[j], rows[j]
                     leaves[row], nodes[u(kept)], rows[u(kept)] = node, node, row
                     kept += child[node] != node
-                n_active = kept
+                n_active, n_passes = kept, _LATER_PASSES
             for k in range(sums.shape[1]):
                 for i in range(len(block)):
                     sums[u(first + i), k] += value[leaves[i], k]
+
+
+@allocator
+def _as_ordered_integers(floats: np.ndarray) -> np.ndarray:
+    """Return integers that compare as the floats do, and faster."""
+    integers = np.empty(len(floats), np.uint64)
+    for i in range(len(floats)):
+        bits = float_bits(floats[i] + 0.0)  # the sum turns -0.0 into 0.0
+        integers[i] = u(bits ^ (bits >> 63 | -1 << 63))
+    return integers
 
 
 @kernel

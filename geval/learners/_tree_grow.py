@@ -17,6 +17,7 @@ from ._tree_split import (
     NO_CUT,
     beats,
     has_gain,
+    locate,
     midpoint,
     position_of,
     reciprocals,
@@ -63,7 +64,7 @@ class Workspace(NamedTuple):
 
     child: np.ndarray  # per node: the left child, which the right one follows; 0 for a leaf
     feature: np.ndarray
-    threshold: np.ndarray
+    beside: np.ndarray  # per node: the row just left of its cut, and the row just right of it
     size: np.ndarray  # per node: the number of draws
     totals: np.ndarray  # per node: the draws of each class, or the sum of the targets
     leaf_of: np.ndarray  # per test row
@@ -79,6 +80,7 @@ class Workspace(NamedTuple):
     tried: np.ndarray  # the features that the current node draws from the pool
     left: np.ndarray  # per class: the draws left of a cut
     inverse: np.ndarray
+    gains: np.ndarray  # two rows, for the cuts of the best feature so far and of the current one
 
 
 @allocator
@@ -99,7 +101,7 @@ def new_workspace(training: TrainingSet, n_test: int) -> Workspace:
     return Workspace(
         np.zeros(n_nodes, np.uint32),
         np.zeros(n_nodes, np.uint32),
-        np.zeros(n_nodes),
+        np.zeros((n_nodes, 2), np.uint32),
         np.empty(n_nodes, np.int64),
         np.empty((n_nodes, width), np.int64),
         np.empty(n_test, np.uint32),
@@ -115,6 +117,7 @@ def new_workspace(training: TrainingSet, n_test: int) -> Workspace:
         np.empty(training.max_features, np.uint32),
         np.empty(width, np.int64),
         reciprocals(training.n_draws),
+        np.empty((2, n)),
     )
 
 
@@ -142,13 +145,15 @@ def grow_tree(training: TrainingSet, work: Workspace, tree: int, test_columns: n
         if f < 0:
             _settle(work, task)
             continue
-        x = training.columns[u(f)]
-        threshold = midpoint(x[row_of(entries[u(n_left - 1)])], x[row_of(entries[u(n_left)])])
         work.child[u(node)], work.feature[u(node)] = n_nodes, f
-        work.threshold[u(node)] = threshold
-        tests = view(work.tests, task.tests_at, task.n_tests)
-        routed = view(work.tests, task.free_tests_at, task.n_tests)
-        n_tests_left = route(tests, test_columns[u(f)], threshold, routed)
+        for side in range(2):
+            work.beside[u(node), side] = row_of(entries[u(n_left - 1 + side)])
+        n_tests_left = 0
+        if n_test:
+            tests = view(work.tests, task.tests_at, task.n_tests)
+            routed = view(work.tests, task.free_tests_at, task.n_tests)
+            threshold = threshold_of(training, work, node)
+            n_tests_left = route(tests, test_columns[u(f)], threshold, routed)
 
         # Only the smaller child's rows need to be counted and marked.
         side = int(2 * n_left > length)
@@ -166,6 +171,13 @@ def grow_tree(training: TrainingSet, work: Workspace, tree: int, test_columns: n
             outside = view(work.lists, large.lists_at, n_lists * large.length)
             partition(lists, few, work.marks, inside, outside, top > between)
     return n_nodes
+
+
+@helper
+def threshold_of(training: TrainingSet, work: Workspace, node: int) -> float:
+    """Return where a node cuts. Looking it up as the tree grows would wait for memory each time."""
+    x = training.columns[work.feature[u(node)]]
+    return midpoint(x[work.beside[u(node), 0]], x[work.beside[u(node), 1]])
 
 
 @helper
@@ -235,13 +247,14 @@ def _best_cut(
     if training.by_ranks:
         sort_by(work.sorter, lists, work.tried)
         lists = view(work.sorter.lists, 0, len(work.tried) * length)
-    best, best_feature, best_at = NO_CUT, -1, 0
+    best, best_feature, best_at, spare = NO_CUT, -1, 0, 0
     for i in range(len(work.tried)):
         f = work.tried[i]
         at = (i if training.by_ranks else int(f)) * length
         x, entries, tied = training.columns[f], view(lists, at, length), work.tied[f]
         if training.n_classes == 0:
-            found = scan_values(entries, x, tied, targets, counts, size, mean, inverse)
+            gains = work.gains[u(spare)]
+            found = scan_values(entries, x, tied, targets, counts, size, mean, inverse, gains)
         elif tied or training.replace or training.n_classes > 3:
             found = scan_classes(entries, x, targets, counts, size, totals, work.left, inverse)
         elif training.n_classes == 2 or min(totals[0], totals[1], totals[2]) == 0:
@@ -250,7 +263,9 @@ def _best_cut(
         else:
             found = scan_three_classes(entries, totals[1], totals[2], inverse)
         if beats(found, best):
-            best, best_feature, best_at = found, f, at
+            best, best_feature, best_at, spare = found, f, at, 1 - spare
+    if training.n_classes == 0 and best_feature >= 0:
+        best = locate(work.gains[u(1 - spare)], best)
     # A cut without gain may open the way to one with gain, unless the target is constant.
     if not has_gain(best) and _is_constant(targets, view(lists, 0, length)):
         best_feature = -1

@@ -80,19 +80,33 @@ def scan_values(
     size: int,
     mean: int,
     inverse: np.ndarray,
+    gains: np.ndarray,
 ) -> int:
-    """Scan for regression."""
-    best, d, n_left = NO_CUT, 0, 0
+    """Scan for regression. The score has position 0, and `locate` finds the true one in `gains`.
+
+    Packing a score at every cut is slow, and only the winning feature needs a position.
+    """
+    best, d, n_left = -1.0, 0, 0
     for i in range(len(entries) - 1):
         row = row_of(entries[i])
         count = counts[row]
         n_left += count
         d += count * (targets[row] - mean)
         if tied and x[row] == x[row_of(entries[u(i + 1)])]:
+            gains[i] = -1.0
             continue
-        gain = float(d) * float(d) * (inverse[u(n_left)] * inverse[u(size - n_left)])
-        best = max(best, score(gain, i))
-    return best
+        gain = gains[i] = float(d) * float(d) * (inverse[u(n_left)] * inverse[u(size - n_left)])
+        best = best if best > gain else gain
+    return NO_CUT if best < 0 else score(best, 0)
+
+
+@helper
+def locate(gains: np.ndarray, packed: int) -> int:
+    """Complete a score from `scan_values` with the first position that has its gain."""
+    position = 0
+    while score(gains[u(position)], 0) != packed:
+        position += 1
+    return packed - position
 
 
 @helper

@@ -8,6 +8,8 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -59,6 +61,14 @@ def test_sorting_from_ranks_grows_the_same_trees(monkeypatch, n, n_classes, boot
         monkeypatch.setattr(_tree_ensemble, "ranks_pay", Mock(return_value=by_ranks))
         outputs.append(output(model.fit(X, y), X_new))
     assert_array_equal(*outputs)
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=8))
+@example([-0.0, 0.0, -5e-324, 5e-324, -np.inf, np.inf])
+def test_the_integers_that_prediction_compares_keep_the_order_of_the_floats(values):
+    floats = np.array(values)
+    integers = _tree_ensemble._as_ordered_integers(floats)
+    assert_array_equal(integers[:, None] > integers, floats[:, None] > floats)
 
 
 @pytest.mark.parametrize("forest", FORESTS)
