@@ -307,7 +307,7 @@ def test_a_saved_evaluation_keeps_its_interval():
         (lambda: score(Y, ZERO * np.nan), "`y_pred` .* row 0"),
         (lambda: score([1], [1]), "too few"),
         (lambda: score(Y, ZERO, coords=X, prediction_points=X), "`score` makes none"),
-        (lambda: score(Y, ZERO, groups=ZERO).interval(), "too few groups.*: 1.*new=\\[\\]"),
+        (lambda: score(Y, ZERO, groups=ZERO).interval(), "too few groups.*: 1.*new='rows'"),
         (lambda: score(TIME == 0, proba=CHANCE).interval("roc_auc"), "rests wholly on one"),
         (
             lambda: score(Y, ZERO, groups=GROUPS, strata=GROUPS // 11).interval(),
