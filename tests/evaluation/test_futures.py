@@ -316,9 +316,7 @@ def test_each_stratum_is_spread_evenly(extra, n_splits, seed):
 
 
 def test_an_unseeded_combination_counts_its_splits_right():
-    sparse_ratings, cv = (
-        RATINGS[:40],
-        geval.CombinedCV([geval.GroupedKFold(), geval.GroupedKFold()]),
-    )
+    few = slice(24)  # too few rows to fill 25 test sets, whatever is drawn
+    cv = geval.CombinedCV([geval.GroupedKFold(), geval.GroupedKFold()])
     tuned = GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=cv, scoring="neg_mean_squared_error")
-    assert tuned.fit(X[:40], y[:40], groups=sparse_ratings).n_splits_ < 25
+    assert tuned.fit(X[few], y[few], groups=RATINGS[few]).n_splits_ < 25
