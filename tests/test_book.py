@@ -14,6 +14,7 @@ from geval._tools.book import sources
 from geval._tools.book.execution import execute
 
 CHAPTERS = [path.stem for path in sources.chapters()]
+PARTS = yaml.safe_load((sources.root() / "_toc.yml").read_text())["parts"]
 
 
 def tags(cell):
@@ -21,10 +22,23 @@ def tags(cell):
 
 
 def test_every_chapter_is_in_the_table_of_contents():
-    parts = yaml.safe_load((sources.root() / "_toc.yml").read_text())["parts"]
-    files = {chapter["file"] for part in parts for chapter in part["chapters"]}
+    files = {chapter["file"] for part in PARTS for chapter in part["chapters"]}
     assert CHAPTERS
     assert {f"notebooks/{name}" for name in CHAPTERS} <= files
+
+
+def test_the_first_part_uses_no_clusters_before_the_guideline_points_to_them():
+    *names, last = (chapter["file"].removeprefix("notebooks/") for chapter in PARTS[0]["chapters"])
+    assert last == "short_guideline"
+    for name in names:
+        code = "\n".join(c.source for c in read_notebook(name).cells if c.cell_type == "code")
+        assert not re.search(r"cluster(?!_size == 1\b)|groups=|Group", code), name
+
+
+def test_the_notation_has_the_lectures_set_based_measure_and_aggregator():
+    page = (sources.root() / "book/notation.md").read_text(encoding="utf-8")
+    assert re.search(r"^\| \$\\rho\(.*set-based performance measure", page, re.MULTILINE)
+    assert re.search(r"^\| \$\\operatorname\{agr\}.*aggregator", page, re.MULTILINE)
 
 
 def test_released_pages_keep_their_addresses():

@@ -47,3 +47,9 @@ def test_every_cited_work_has_an_entry():
     cited = set(re.findall(r"\]\((https://(?:doi|arxiv)\.org/(?:[^\s()]|\([^\s()]*\))+)\)", text))
     assert len(cited) >= 15
     assert cited <= {entry.url for entry in read_entries(sources.root())}
+
+
+def test_the_hierarchy_chapter_cites_naik_and_rangwala_as_the_supplement_does():
+    urls = {entry.anchor: entry.url for entry in read_entries(sources.root())}
+    chapter = sources.root() / "notebooks/hierarchical_classification.ipynb"
+    assert f"]({urls['naik-rangwala-2018']})" in chapter.read_text(encoding="utf-8")
