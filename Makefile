@@ -4,7 +4,7 @@ READY := .venv/installed
 NEWEST := _build/newest
 OLDEST := _build/oldest
 UNIT_TESTS := $(addprefix tests/,datasets evaluation inference metrics simulate splitters tables)
-PACKAGE_TESTS := $(UNIT_TESTS) $(addprefix tests/,forecast learners plots released report)
+PACKAGE_TESTS := $(UNIT_TESTS) $(addprefix tests/,forecast learners plots report)
 HAS_WHEELS := import platform, sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14) \
 	or (sys.platform, platform.machine()) == ("darwin", "x86_64"))
 NO_WHEELS := { cat .ci/no-wheels.txt >&2; exit 1; }

@@ -4,15 +4,15 @@ import importlib
 from types import ModuleType
 
 from geval._base.findings import EvaluationWarning, Finding
-from geval._core.doors.bootstrap_error import BootstrapEstimates, bootstrap_error
-from geval._core.doors.compare import compare
-from geval._core.doors.confidence_interval import confidence_interval
-from geval._core.doors.evaluate import evaluate
-from geval._core.doors.fit import fit
-from geval._core.doors.forecast_error import forecast_error
-from geval._core.doors.rank import rank
-from geval._core.doors.recommend import Recommendation, recommend
-from geval._core.doors.score import score
+from geval._core.entry.bootstrap_error import BootstrapEstimates, bootstrap_error
+from geval._core.entry.compare import compare
+from geval._core.entry.confidence_interval import confidence_interval
+from geval._core.entry.evaluate import evaluate
+from geval._core.entry.fit import fit
+from geval._core.entry.forecast_error import forecast_error
+from geval._core.entry.rank import rank
+from geval._core.entry.recommend import Recommendation, recommend
+from geval._core.entry.score import score
 from geval._core.evaluation import Evaluation
 from geval._core.forecast.result import ErrorForecast
 from geval._core.inference.results import Comparison, ConfidenceInterval, Ranking

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from geval._tools.report._question import read_question
+from geval._tools.report.question import read_question
 
 
 def make_table(n_rows=120, n_groups=6):
@@ -25,7 +25,8 @@ def make_table(n_rows=120, n_groups=6):
 
 def question_for(data, **options):
     """Check a question as `report` would, and fit nothing."""
-    return read_question(data, target="y", **options)
+    reading = {name: options.pop(name) for name in ("missing", "decimals") if name in options}
+    return read_question(data, target="y", reading=reading, **options)
 
 
 def words(thing):

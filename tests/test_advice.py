@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from notebook_tools import NOTEBOOKS
+from notebook_tools import NOTEBOOKS, read_notebook
 from scipy import sparse
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
@@ -10,6 +10,9 @@ import geval
 RNG = np.random.default_rng(0)
 X, y = RNG.normal(size=(12_000, 2)), RNG.normal(size=12_000)
 ROWS = np.arange(600)
+TITLES = [
+    read_notebook(p.stem).cells[0].source.splitlines()[0][2:] for p in NOTEBOOKS.glob("*.ipynb")
+]
 
 
 def recommend(n=600, y=y, X=X, **structure):
@@ -48,8 +51,7 @@ def test_the_structure_picks_the_scheme(arguments, scheme, n_splits, future):
     assert future in advice.future
     assert future in repr(advice)
     for note in advice.reasons + advice.warnings:
-        chapter = note.removesuffix(")").rpartition("(chapter: ")[2]
-        assert (NOTEBOOKS / f"{chapter}.ipynb").exists()
+        assert any(f'"{title}"' in note for title in TITLES)
 
 
 @pytest.mark.parametrize(("model", "target"), [(DummyRegressor(), y), (DummyClassifier(), y > 0)])

@@ -3,7 +3,7 @@
 import difflib
 import importlib.util
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -155,6 +155,13 @@ def check_count(value: Any, name: str, *, minimum: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name}={value!r} is not allowed. Use an integer of at least {minimum}.")
     return int(value)
+
+
+def check_level(level: Any) -> None:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ValueError(
+            f"level={level!r} is not allowed. Use a number between 0 and 1, such as 0.95 for 95%."
+        )
 
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:

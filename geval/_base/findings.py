@@ -1,9 +1,12 @@
 """Everything that may mislead, as data."""
 
+import inspect
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
+
+from geval._base.chapters import TITLES
 
 
 class EvaluationWarning(UserWarning):
@@ -28,9 +31,9 @@ class Finding:
         The kind of finding, such as "duplicate_rows". Test this in a program: the sentence may
         be reworded in a later release.
     message : str
-        What was found and what to do, followed by the name of the chapter.
+        What was found and what to do, followed by the title of the chapter.
     chapter : str
-        The chapter of the book that explains it.
+        The file name of the chapter that explains it, such as "clustered_data".
     facts : dict
         The numbers and names that the message quotes.
     urgent : bool
@@ -49,8 +52,17 @@ class Finding:
         return f"notebooks/{self.chapter}.html"
 
 
+class HasFindings:
+    findings: list[Finding]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The findings' messages."""
+        return [finding.message for finding in self.findings]
+
+
 def cite(text: str, chapter: str) -> str:
-    return f"{text.removesuffix('.')} (chapter: {chapter})"
+    return f'{text.removesuffix(".")}. See the chapter "{TITLES[chapter]}".'
 
 
 def advisory(code: str, text: str, chapter: str, /, **facts: Any) -> Finding:
@@ -69,12 +81,19 @@ def distinct(findings: Iterable[Finding | None]) -> list[Finding]:
     return sorted(by_message.values(), key=lambda finding: not finding.urgent)
 
 
-def announce(findings: Iterable[Finding | None], *, stacklevel: int = 2) -> list[Finding]:
-    """Warn of the urgent findings, and return all. `stacklevel` counts from the caller."""
+def announce(findings: Iterable[Finding | None]) -> list[Finding]:
+    """Warn of the urgent findings, at the line that called geval, and return all."""
     found = distinct(findings)
     for finding in found:
         if finding.urgent:
             warning = EvaluationWarning(finding.message)
             warning.finding = finding
-            warnings.warn(warning, stacklevel=stacklevel + 1)
+            warnings.warn(warning, stacklevel=_depth_in_geval())
     return found
+
+
+def _depth_in_geval() -> int:
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith("geval."):
+        frame, depth = frame.f_back, depth + 1
+    return depth

@@ -35,6 +35,16 @@ class Groups:
         chosen = set(self.ids if names is None else names)
         return [name for name in self.ids if name in chosen and not chosen & {*self.parents[name]}]
 
+    def compared_within(self, new: Iterable[Any], metric: str) -> Any:
+        """Return the one column within whose groups a metric compares rows."""
+        only, *others = list(new) or self.outermost()
+        if others:
+            raise ValueError(
+                f"The metric {metric!r} compares the rows of one group, but that could be a group "
+                f"of {only!r} or of {others[0]!r}. Name one of these columns in `new`."
+            )
+        return only
+
     def codes(self, name: Any) -> np.ndarray:
         """Number a column's groups from 0, in order of first appearance."""
         return pd.factorize(self.ids[name])[0]

@@ -23,7 +23,7 @@ def as_coordinates(coords: Any, name: str = "coords", *, lonlat: bool = False) -
         )
     check_complete(table, name)
     try:
-        points = np.asarray(table, dtype=float)
+        points = np.array(table, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"`{name}` must hold numbers ({error}). Convert it to decimal coordinates; "

@@ -10,24 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from geval._base.findings import HasFindings
+
 #: HTML classes that keep MathJax from taking dollar signs in a user's label for a formula.
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
-_METRIC_WORDS = {
-    "rmse": "root mean squared error",
-    "mse": "mean squared error",
-    "mae": "mean absolute error",
-    "r2": "R²",
-    "f1_macro": "macro F score",
-    "brier": "Brier score",
-    "roc_auc": "AUC",
-    "shortest_path": "shortest-path loss",
-    "h_loss": "H-loss",
-    **{
-        f"h_{name}_{average}": f"hierarchical {average} {words}"
-        for name, words in {"precision": "precision", "recall": "recall", "f1": "F score"}.items()
-        for average in ("micro", "macro")
-    },
-}
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -43,27 +29,28 @@ def list_some(labels: Sequence[Any] | np.ndarray, most: int = 5) -> str:
     return shown + (f" and {len(labels) - most} more" if len(labels) > most else "")
 
 
-def metric_words(name: str) -> str:
-    return _METRIC_WORDS.get(name, name.replace("_", " "))
-
-
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-class Shown(ABC):
+class Shown(HasFindings, ABC):
     """A result that shows itself as notes: lines in a terminal, and a table in a notebook."""
 
     @abstractmethod
     def _notes(self) -> list[tuple[str, str]]:
-        """Return each note after its heading."""
+        """Return each note after its heading. The findings follow them."""
+
+    def _all_notes(self) -> list[tuple[str, str]]:
+        return self._notes() + [("Warning", warning) for warning in self.warnings]
 
     def __repr__(self) -> str:
-        lines = (f"{heading}: {text}" for heading, text in self._notes())
+        lines = (f"{heading}: {text}" for heading, text in self._all_notes())
         return "\n".join(textwrap.fill(line, 84, subsequent_indent="    ") for line in lines)
 
     def _repr_html_(self) -> str:
-        rows = (f"<tr>{_cell('th', head)}{_cell('td', text)}</tr>" for head, text in self._notes())
+        rows = (
+            f"<tr>{_cell('th', head)}{_cell('td', text)}</tr>" for head, text in self._all_notes()
+        )
         return f'<table class="dataframe {NO_MATHS}"><tbody>{"".join(rows)}</tbody></table>'
 
 

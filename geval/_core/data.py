@@ -1,62 +1,103 @@
 """A user's data, checked once: the features, the target, and what links the rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 from sklearn.utils import indexable
 
-from geval._base.checks import (
-    check_aligned,
-    check_complete,
-    check_unmasked,
-    count_rows,
-    describe_row,
-    from_polars,
-)
+from geval._base.checks import check_aligned, check_unmasked, count_rows
 from geval._base.findings import Finding, advisory, urgent
-from geval._base.paths import as_label_array
-from geval._core.structure import COLUMNS, Structure, StructureKeywords, read_structure
+from geval._core.keywords import DataKeywords
+from geval._core.structure import COLUMNS, Structure, read_structure
+from geval._core.targets.choice import read_target
+from geval._core.targets.target import Target, as_model_input
+from geval.metrics import Metric
 
 
 @dataclass(frozen=True)
-class Data:
-    """`X` and `y` as the model gets them, and `targets`, which is `y` as an array."""
+class Rows:
+    """All that a score needs to know of the rows."""
 
-    X: Any
-    y: Any
-    targets: np.ndarray
+    target: Target
     index: pd.Index
+    #: Whether the index is the user's, and not our count of the rows.
+    has_labels: bool
     structure: Structure
-    #: Where we had to guess what the input means.
     findings: list[Finding]
 
     @property
     def n_rows(self) -> int:
-        return len(self.targets)
+        return len(self.index)
+
+    def read_metrics(self, metrics: Any) -> list[Metric]:
+        """Return the metrics, after checking that they can score these rows."""
+        chosen = self.target.read_metrics(metrics)
+        for metric in chosen:
+            if self.structure.weights is not None:
+                metric.check_weighted()
+            if metric.grouping == "within" and self.structure.groups is None:
+                raise ValueError(
+                    f"The metric {metric.name!r} compares the rows of one group. Pass `groups`."
+                )
+        return chosen
+
+    def read_metric(self, metric: Any) -> Metric:
+        chosen, *others = self.read_metrics(metric)
+        if others:
+            raise ValueError(f"`metric` has {1 + len(others)} metrics. Pass one at a time.")
+        return chosen
 
 
-def check_data(
-    X: Any, y: Any, *, classification: bool = False, **keywords: Unpack[StructureKeywords]
-) -> Data:
+@dataclass(frozen=True)
+class Data(Rows):
+    """The rows, with `X` and `y` as the model gets them."""
+
+    X: Any
+    y: Any
+
+
+def check_data(X: Any, y: Any, kind: str | None, **keywords: Unpack[DataKeywords]) -> Data:
     """Return the checked data, or raise an error that names the faulty argument."""
     for name, value in (("X", X), ("y", y)):
         if value is None:
             raise ValueError(f"`{name}` is None. Pass the features as `X` and the target as `y`.")
-        check_unmasked(value, name)
-    columns = {"X": X, "y": y, **{name: keywords.get(name) for name in COLUMNS}}
-    check_aligned(**columns)
-    if (n_rows := count_rows(X)) < 2:
-        raise ValueError(f"`X` has {n_rows} rows. A split needs one to train on and one to test.")
+    check_unmasked(X, "X")
+    rows = check_rows({"X": X, "y": y}, "y", kind, keywords)
+    y = as_model_input(y)
+    return Data(**vars(rows), X=indexable(X)[0], y=y if hasattr(y, "iloc") else rows.target.values)
+
+
+def check_rows(
+    given: Mapping[str, Any],
+    target: str,
+    kind: str | None,
+    keywords: DataKeywords,
+    classes: Any = None,
+) -> Rows:
+    """Check arguments that have an entry for each row. `target` names that with the true values."""
+    columns = {**given, **{name: keywords.get(name) for name in COLUMNS}}
+    check_aligned(**{"X": None} | columns)
+    first = next(iter(given))
+    if (n_rows := count_rows(given[first], first)) < 2:
+        raise ValueError(f"`{first}` has {n_rows} rows, which is too few. Pass at least 2.")
     indexes = {n: c.index for n, c in columns.items() if isinstance(c, pd.Series | pd.DataFrame)}
-    index = indexes.get("X", indexes.get("y", pd.RangeIndex(n_rows)))
+    labels = [indexes[name] for name in given if name in indexes]
+    index = labels[0] if labels else pd.RangeIndex(n_rows)
     structure = read_structure(index, keywords)
-    y = _as_model_input(from_polars(y))
-    targets = _as_targets(y, classification)
-    findings = [*_differing_labels(indexes), *_guessed_nesting(structure)]
-    y = y if hasattr(y, "iloc") else targets
-    return Data(indexable(X)[0], y, targets, index, structure, findings)
+    declared = {
+        "positive": keywords.get("positive"),
+        "sep": keywords.get("sep"),
+        "classes": classes,
+    }
+    return Rows(
+        read_target(given[target], target, kind, **declared),
+        index,
+        bool(labels),
+        structure,
+        [*_differing_labels(indexes), *_guessed_nesting(structure)],
+    )
 
 
 def _differing_labels(indexes: dict[str, pd.Index]) -> list[Finding]:
@@ -99,47 +140,3 @@ def _guessed_nesting(structure: Structure) -> list[Finding]:
         make = urgent if matters else advisory
         found.append(make("numbered_within", text, "several_structures", inner=inner, outer=outer))
     return found
-
-
-def _as_model_input(y: Any) -> Any:
-    if isinstance(y, pd.Series | pd.DataFrame):
-        y = y.infer_objects()  # numbers and truth values are left as objects by a dropped None
-    if isinstance(y, pd.DataFrame):
-        return y.iloc[:, 0].pipe(_as_model_input).to_frame() if y.shape[1] == 1 else y
-    dtype = getattr(getattr(y, "dtype", None), "categories", y)
-    if len(getattr(y, "shape", ())) == 1 and pd.api.types.infer_dtype(dtype) in (
-        "interval",
-        "period",
-    ):
-        # scikit-learn takes no such objects as classes, and pd.cut gives them.
-        check_complete(y, "y")
-        return y.astype(str) if isinstance(y, pd.Series) else np.array([str(label) for label in y])
-    return y
-
-
-def _as_targets(y: Any, classification: bool) -> np.ndarray:
-    try:
-        targets = np.asarray(y)
-    except ValueError:  # paths of uneven depth, as lists
-        targets = as_label_array(y, "y")
-    if targets.ndim == 1 and targets.dtype == object:
-        targets = np.asarray(pd.Series(targets).infer_objects())
-    if targets.ndim == 2 and targets.shape[1] == 1:
-        targets = targets[:, 0]
-    if targets.ndim == 2 and (classification or targets.dtype == object):
-        # One column for each level of a hierarchy: only the first must be filled.
-        check_complete(y.iloc[:, 0] if isinstance(y, pd.DataFrame) else targets[:, 0], "y")
-    else:
-        check_complete(y, "y")
-    if targets.dtype.kind == "f" and np.isinf(targets).any():
-        row = describe_row(y, int(np.argwhere(np.isinf(targets))[0, 0]))
-        raise ValueError(f"`y` is infinite in {row}. Correct it, or drop that row.")
-    return targets
-
-
-def looks_like_classes(targets: np.ndarray) -> bool:
-    """Guess the task where no model tells it: text, or a few whole numbers that recur."""
-    values = pd.Series(targets.ravel()).infer_objects()
-    if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
-        return True
-    return bool((values % 1 == 0).all() and values.nunique() <= max(2, min(20, len(values) / 2)))

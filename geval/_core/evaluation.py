@@ -1,37 +1,33 @@
 """What `evaluate` and `score` return, and how it shows itself."""
 
 import pickle
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from geval._base.checks import check_level
 from geval._base.findings import Finding, announce, distinct
-from geval._base.text import Shown, format_number
-from geval._base.time import as_instants, as_time
-from geval._core.data import Data
+from geval._base.text import Shown, capital, format_number
+from geval._core.data import Rows
 from geval._core.design.future import notes_on_futures
 from geval._core.design.splits import describe_scheme
 from geval._core.fitting.held_out import HeldOut
-from geval._core.fitting.models import read_one_metric
 from geval._core.inference import unit_t
 from geval._core.inference.calibration import calibration_curve
 from geval._core.inference.contributions import Tested
-from geval._core.inference.pairing import check_paired
-from geval._core.inference.refitting import check_level
+from geval._core.inference.pairing import check_paired, in_order_of
 from geval._core.inference.results import Comparison, ConfidenceInterval
 from geval._core.inference.subgroups import by_label
-from geval._core.scoring import AGGREGATES, Scorer
-from geval.metrics._metric import Metric
-from geval.metrics._named import FOR_CLASSIFICATION
-from geval.metrics._weighted import effective_sample_size
-
-_OF_CLASSES = [metric.name for metric in FOR_CLASSIFICATION if metric.response == "predict"]
+from geval._core.scoring import AGGREGATES, Scored, default_aggregate
+from geval._core.tables import tabulate_folds, tabulate_predictions
+from geval._core.targets.choice import suited_to
+from geval.metrics import Metric, effective_sample_size, resolve_metrics
 
 
-@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Evaluation(Shown):
     """What :func:`evaluate` and :func:`score` return.
 
@@ -54,7 +50,11 @@ class Evaluation(Shown):
     cv : splitter or None
         The scheme that was used, if any.
     aggregate : dict
-        For each metric, "pooled", "mean" or "pairs".
+        For each metric, "pooled", "aligned", "mean" or "pairs".
+    positive : object
+        The class that is the event, or None if no score depends on one.
+    n_fits : int
+        The number of models that were fitted.
     future : str or None
         The future that the scheme assumes, if it was chosen for you or named with `new`.
     other_futures : dict
@@ -73,38 +73,61 @@ class Evaluation(Shown):
         With weights, the number of equally weighted rows that the tested rows are worth.
     """
 
-    scores: pd.Series
-    folds: pd.DataFrame
-    predictions: pd.DataFrame
-    cv: Any
-    aggregate: dict[str, str]
-    future: str | None
-    reasons: list[str]
-    warnings: list[str]
-    weighting: str | None
-    effective_sample_size: float | None
-    other_futures: dict[str, list[Any]] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
-    models: list[Any] | None = None
-    _held_out: HeldOut | None = None
-    _metrics: dict[str, Metric] = field(default_factory=dict)
+    def __init__(
+        self,
+        held_out: HeldOut,
+        metrics: list[Metric],
+        aggregate: str | None,
+        findings: Iterable[Finding],
+    ) -> None:
+        design, structure = held_out.design, held_out.structure
+        scored = {
+            m.name: Scored(held_out, m, aggregate or default_aggregate(m, held_out))
+            for m in metrics
+        }
+        self.scores = pd.Series({name: each.score() for name, each in scored.items()}, name="score")
+        self.aggregate = {name: each.aggregate for name, each in scored.items()}
+        self.findings = distinct([*findings, *(f for s in scored.values() for f in s.findings())])
+        self.positive = next((m.event for m in metrics if m.event is not None), None)
+        self.cv, self.n_fits, self.models = design.cv, held_out.n_fits, held_out.models
+        self.future, self.other_futures = design.description, design.other_futures
+        self.reasons = design.reasons
+        self.weighting, self.effective_sample_size = None, None
+        if structure.weights is not None:
+            self.weighting = "Hájek" if structure.population_size is None else "Horvitz-Thompson"
+            tested = np.bincount(held_out.rows).nonzero()[0]
+            self.effective_sample_size = effective_sample_size(structure.weights[tested])
+        self._held_out, self._metrics = held_out, {metric.name: metric for metric in metrics}
+        self._words = {metric.name: metric.label for metric in metrics}
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        by_fold = {n: Scored(self._held_out, m, "mean").by_fold for n, m in self._metrics.items()}
+        return tabulate_folds(self._held_out, by_fold)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return tabulate_predictions(self._held_out)
 
     def __getstate__(self) -> dict[str, Any]:
         # A result can be saved even if one of its metrics is a lambda.
-        return vars(self) | {"_metrics": {n: m for n, m in self._metrics.items() if _pickles(m)}}
+        saved = {name: metric for name, metric in self._metrics.items() if _pickles(metric)}
+        return vars(self) | {"folds": self.folds, "_metrics": saved}
 
     @property
     def estimate(self) -> float:
         """The score of the first metric."""
         return float(self.scores.iloc[0])
 
-    def interval(self, metric: Any = None, *, level: float = 0.95) -> ConfidenceInterval:
+    def interval(
+        self, metric: Any = None, *, level: float = 0.95, skewed: bool = True
+    ) -> ConfidenceInterval:
         """Return an interval for the true score, with no further fit.
 
         Each row's influence on the score is added up within the independent units: rows, groups,
         a survey's sampling units, or blocks of time or of space. The spread of those sums gives
-        the standard error. For an unstable learner, such as a deep tree, prefer
-        :func:`confidence_interval`, which repeats the splits. With `time`, the interval assumes
+        the standard error. For an unstable learner, such as a deep tree, evaluate with
+        ``repeats="auto"``, as :func:`confidence_interval` does. With `time`, the interval assumes
         that nothing drifts. A finding reports a trend within the tested time, so test on several
         periods to see one, and use :func:`forecast_error` if there is one.
 
@@ -114,6 +137,9 @@ class Evaluation(Shown):
             The default is the first of `scores`. Any other will do, if the kept predictions are
             what it needs. A function of your own is called up to 255 times for each repeat.
         level : float, default=0.95
+        skewed : bool, default True
+            Whether the interval reaches further on the side that is far from the end of the
+            metric's range. That allows for a low loss coming with a low standard error.
 
         Examples
         --------
@@ -124,7 +150,7 @@ class Evaluation(Shown):
         (0.289, '3 groups')
         """
         check_level(level)
-        result = unit_t.interval(self._tested(metric), level, self.findings)
+        result = unit_t.interval(self._tested(metric), level, self.findings, skewed=skewed)
         announce(finding for finding in result.findings if finding not in self.findings)
         return result
 
@@ -133,10 +159,12 @@ class Evaluation(Shown):
     ) -> Comparison:
         """Return this score minus that of another evaluation of the same rows, paired.
 
-        Two fitted classifiers on independent rows get McNemar's exact test for their error rate
-        or accuracy. After resampling, the test is of the learners' expected scores, so it also
-        allows for the luck of the training set. Without repeats it must assume much such luck;
-        :func:`geval.compare` repeats the splits, and has more power for stable learners.
+        Two fitted classifiers on independent rows get McNemar's exact test for a share of rows,
+        such as accuracy or sensitivity. After resampling, the test is of the learners' expected
+        scores, so it also allows for the luck of the training set. Without repeats it must assume
+        much such luck:
+        ``repeats="auto"`` gives more power for stable learners, and :func:`geval.compare` uses it.
+        If both have the same index labels in another order, rows are paired by label.
 
         Parameters
         ----------
@@ -157,9 +185,7 @@ class Evaluation(Shown):
                 f"`other` is a {type(other).__name__}. Pass what geval.evaluate or geval.score "
                 f"returns; to compare two learners directly, use geval.compare."
             )
-        metric = self.scores.index[0] if metric is None else metric
-        first, second = self._tested(metric), other._tested(metric)
-        check_paired({"self": first, "other": second})
+        first, second = paired({"self": self, "other": other}, metric).values()
         known = [*self.findings, *other.findings]
         result = unit_t.comparison(first, second, level, known)
         announce(finding for finding in result.findings if finding not in known)
@@ -211,7 +237,7 @@ class Evaluation(Shown):
             The number of equally full bins, or their edges from 0 to 1. By default there are 3 to
             10, with at least 50 rows each if possible. Tied probabilities share a bin.
         label : optional
-            The class. With two classes, the default is the second in sorted order.
+            The class. The default is the `positive` one.
         level : float, default=0.95
 
         Returns
@@ -228,49 +254,77 @@ class Evaluation(Shown):
         [[4.0, 0.1, 0.25, 0.05, 0.7], [4.0, 0.9, 0.75, 0.3, 0.95]]
         """
         check_level(level)
-        return calibration_curve(self._kept(), bins, label, level)
+        return calibration_curve(self._held_out, bins, label, level)
 
-    def _kept(self) -> HeldOut:
-        if self._held_out is None:
-            raise ValueError("This Evaluation was saved by an earlier geval. Evaluate once more.")
-        return self._held_out
-
-    def _tested(self, metric: Any) -> Tested:
-        held_out = self._kept()
-        name = self.scores.index[0] if metric is None else metric
+    def _metric(self, asked: Any) -> Metric:
+        name = self.scores.index[0] if asked is None else asked
         if isinstance(name, Hashable) and name in self._metrics:
-            return Tested(held_out, self._metrics[name], self.aggregate[name])
+            return self._metrics[name]
         if isinstance(name, str) and name in self.aggregate:
             raise ValueError(
                 f"The function of the metric {name!r} could not be saved with this Evaluation. "
                 f"Pass it as `metric`."
             )
-        data = Data(None, None, held_out.targets, held_out.index, held_out.structure, [])
-        chosen = read_one_metric(name, data, classification=True)
-        check_scorable(chosen, held_out)
-        scorer = Scorer(held_out)
-        aggregate = self.aggregate.get(chosen.name) or scorer.default_aggregate(chosen)
-        # Scoring it once raises the errors that `evaluate` would have raised.
-        scorer.score(chosen, aggregate, scorer.by_fold(chosen))
-        return Tested(held_out, chosen, aggregate)
+        held_out = self._held_out
+        target = suited_to(resolve_metrics(name), held_out.target)
+        return Rows(target, held_out.index, True, held_out.structure, []).read_metric(name)
+
+    def _tested(self, asked: Any, held_out: HeldOut | None = None) -> Tested:
+        metric, held_out = self._metric(asked), held_out or self._held_out
+        held_out = replace(held_out, target=suited_to([metric], held_out.target))
+        aggregate = self.aggregate.get(metric.name) or default_aggregate(metric, held_out)
+        tested = Tested(held_out, metric, aggregate)
+        if metric is not self._metrics.get(metric.name):
+            tested.score()  # raises the errors that `evaluate` would have raised
+        return tested
 
     def _notes(self) -> list[tuple[str, str]]:
-        notes = [
-            (str(name), f"{format_number(score)} ({AGGREGATES[self.aggregate[name]]})")
-            for name, score in self.scores.items()
-        ]
-        fits, repeats = len(self.folds), self.folds["repeat"].nunique()
-        splits = f"{fits}, in {repeats} repeats" if repeats > 1 else str(fits)
+        folds, notes = self._held_out.folds, []
+        for name, score in self.scores.items():
+            how = f" ({AGGREGATES[self.aggregate[name]]})" if folds["fold"].any() else ""
+            notes.append((capital(self._words[name]), format_number(score) + how))
         if self.cv is None:
-            notes.append(("Scheme", f"none: a fitted model, on {len(self.predictions):,} rows"))
+            notes.append(("Scheme", f"none: a fitted model, on {len(self._held_out.rows):,} rows"))
         else:
-            notes += [("Scheme", describe_scheme(self.cv)), ("Splits", splits)]
+            repeats = folds["repeat"].nunique()
+            fits = f"{self.n_fits:,}" + f", in {repeats} repeats" * (repeats > 1)
+            notes += [("Scheme", describe_scheme(self.cv)), ("Fits", fits)]
         if self.effective_sample_size is not None:
             size = format_number(self.effective_sample_size)
             notes.append(("Weights", f"{self.weighting} estimate, effective sample size {size}"))
         notes += notes_on_futures(self.future, self.other_futures)
-        notes += [("Why", reason) for reason in self.reasons]
-        return notes + [("Warning", warning) for warning in self.warnings]
+        return notes + [("Why", reason) for reason in self.reasons]
+
+
+def paired(evaluations: Mapping[Any, Evaluation], metric: Any) -> dict[Any, Tested]:
+    """Return the evaluations row by row, under one metric. The default is the first one's first."""
+    (first_name, first), *_ = evaluations.items()
+    name, tested = first.scores.index[0] if metric is None else metric, {}
+    chosen = first._metric(name)
+    for key, evaluation in evaluations.items():
+        held_out = in_order_of(first._held_out, evaluation._held_out)
+        has_it = isinstance(name, str) and name in evaluation._metrics
+        is_ours = isinstance(name, str) and name in first._metrics
+        tested[key] = evaluation._tested(chosen if is_ours and not has_it else name, held_out)
+    check_paired(tested)
+    for key, other in tested.items():
+        if not _score_alike(chosen, other):
+            raise ValueError(
+                f"`{first_name}` and `{key}` both have a metric called {chosen.name!r}, but the "
+                f"two give different scores, as when they are different functions or have "
+                f"different `positive` classes. Pass the one that you mean as `metric`, and give "
+                f"both the same `positive`."
+            )
+    return tested
+
+
+def _score_alike(metric: Metric, other: Tested) -> bool:
+    theirs = other.metric
+    if (metric.func, metric.event) == (theirs.func, theirs.event):
+        return True
+    ours = replace(other, metric=replace(metric, classes=theirs.classes))
+    is_alike = (metric.response, metric.event) == (theirs.response, theirs.event)
+    return is_alike and bool(np.isclose(ours.score(), other.score(), rtol=1e-9, atol=0))
 
 
 def _pickles(metric: Metric) -> bool:
@@ -279,114 +333,3 @@ def _pickles(metric: Metric) -> bool:
     except (pickle.PicklingError, AttributeError, TypeError):
         return False
     return True
-
-
-def check_scorable(metric: Metric, held_out: HeldOut) -> None:
-    """Refuse a metric that needs other predictions than those at hand."""
-    predicted = held_out.predicted
-    needs_probabilities = metric.response == "proba" and metric.form != "ranking"
-    if (predicted.probabilities if needs_probabilities else predicted.for_metric(metric)) is None:
-        name = "decision" if metric.response == "decision" else "proba"
-        way_out = f"Pass `{name}` to geval.score"
-        raise ValueError(
-            f"The metric {metric.name!r} needs "
-            f"{'probabilities' if name == 'proba' else 'decision values'}, and there are none. "
-            f"{way_out if held_out.design.cv is None else 'Add it to the `metrics` of evaluate'}, "
-            f"or choose another metric."
-        )
-    scores_classes = metric._builtin in _OF_CLASSES
-    if scores_classes and has_fractions(predicted.values):
-        raise ValueError(
-            f"The metric {metric.name!r} scores classes, but the predictions hold fractions. If "
-            f"they are probabilities, pass them to geval.score as `proba`."
-        )
-
-
-def has_fractions(values: np.ndarray) -> bool:
-    return values.dtype.kind == "f" and bool((values % 1 > 0).any())
-
-
-def summarize(
-    held_out: HeldOut, metrics: list[Metric], aggregate: str | None, findings: Iterable[Finding]
-) -> Evaluation:
-    """Score held-out predictions."""
-    scorer, design, structure = Scorer(held_out), held_out.design, held_out.structure
-    aggregates = {m.name: aggregate or scorer.default_aggregate(m) for m in metrics}
-    by_fold = {m.name: scorer.by_fold(m) for m in metrics}
-    scores = {m.name: scorer.score(m, aggregates[m.name], by_fold[m.name]) for m in metrics}
-    weighting, size = None, None
-    if structure.weights is not None:
-        weighting = "Hájek" if structure.population_size is None else "Horvitz-Thompson"
-        size = effective_sample_size(structure.weights[np.unique(held_out.rows)])
-    found = distinct([*findings, *scorer.findings])
-    return Evaluation(
-        scores=pd.Series(scores, name="score"),
-        folds=pd.concat([held_out.folds, pd.DataFrame(by_fold | _label_folds(held_out))], axis=1),
-        predictions=_tabulate_predictions(held_out),
-        cv=design.cv,
-        aggregate=aggregates,
-        future=design.description,
-        other_futures=design.other_futures,
-        reasons=design.reasons,
-        findings=found,
-        warnings=[finding.message for finding in found],
-        weighting=weighting,
-        effective_sample_size=size,
-        models=held_out.models,
-        _held_out=held_out,
-        _metrics={metric.name: metric for metric in metrics},
-    )
-
-
-def _tabulate_predictions(held_out: HeldOut) -> pd.DataFrame:
-    rows, (values, probabilities, decisions) = held_out.rows, held_out.predicted
-    sizes = held_out.folds["n_test"].to_numpy()
-    columns = {name: held_out.folds[name].to_numpy().repeat(sizes) for name in ("repeat", "fold")}
-    columns["row"] = rows
-    for prefix, array in (("y_true", held_out.targets[rows]), ("y_pred", values)):
-        if array.ndim == 1:
-            columns[prefix] = array
-        else:
-            outputs = range(array.shape[1]) if held_out.outputs is None else held_out.outputs
-            columns |= _named_columns(prefix, outputs, array)
-    for prefix, by_class in (("proba", probabilities), ("decision", decisions)):
-        if by_class is not None:
-            columns |= _named_columns(prefix, held_out.classes, by_class)
-    if held_out.structure.weights is not None:
-        columns["weight"] = held_out.structure.weights[rows]
-    labels = {name: column[rows] for name, column in _labels(held_out).items()}
-    return pd.DataFrame(columns | labels, index=held_out.index[rows])
-
-
-def _labels(held_out: HeldOut) -> dict[str, Any]:
-    structure = held_out.structure
-    groups = structure.groups.labels if structure.groups else {}
-    found = {"group" if len(groups) == 1 else f"group_{name}": groups[name] for name in groups}
-    time = None if structure.time is None else structure.time.array
-    others = {"time": time, "stratum": structure.strata}
-    return found | {name: column for name, column in others.items() if column is not None}
-
-
-def _label_folds(held_out: HeldOut) -> dict[str, Any]:
-    """Name the groups and the times that each fold tests, where the splits keep those apart."""
-    structure, future = held_out.structure, held_out.design.future
-    found: dict[str, Any] = {}
-    if not future.groups and not future.time:
-        return found
-    tests = [held_out.rows[run] for run in held_out.runs("fold")]
-    for name in future.groups:
-        assert structure.groups is not None
-        key = "test_groups" if len(future.groups) == 1 else f"test_groups_{name}"
-        labels, codes = structure.groups.labels[name], structure.groups.codes(name)
-        firsts = [test[np.unique(codes[test], return_index=True)[1]] for test in tests]
-        found[key] = [tuple(labels[rows].tolist()) for rows in firsts]
-    if future.time:
-        assert structure.time is not None
-        instants = as_instants(as_time(structure.time))
-        for key, pick in (("test_from", np.argmin), ("test_to", np.argmax)):
-            found[key] = structure.time.array[[test[pick(instants[test])] for test in tests]]
-    return found
-
-
-def _named_columns(prefix: str, names: Any, array: np.ndarray) -> dict[str, np.ndarray]:
-    return {f"{prefix}_{name}": column for name, column in zip(names, array.T, strict=True)}

@@ -1,56 +1,24 @@
-"""What links the rows: the keywords that every front door takes, checked once."""
+"""What links the rows, checked once, and copied so that later changes to the input do no harm."""
 
-import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, TypedDict, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geval._base.checks import check_complete, count_rows, describe_row, encode_labels, suggest
 from geval._base.groups import Groups, read_groups
+from geval._base.horizon import known_from
 from geval._base.space import as_coordinates
 from geval._base.time import as_time, time_column
-from geval.splitters._horizon import known_from
-
-
-class StructureKeywords(TypedDict, total=False):
-    """Documented in :func:`geval.evaluate`."""
-
-    groups: Any
-    time: Any
-    coords: Any
-    prediction_points: Any
-    lonlat: bool
-    weights: Any
-    population_size: float | None
-    strata: Any
-    horizon: Any
-    new: Any
-    sep: str | None
-
+from geval._core.keywords import DataKeywords
 
 #: The keywords that have an entry for each row.
 COLUMNS = ("groups", "time", "coords", "weights", "strata")
 #: The keywords of what can be new when the model is used.
 CAN_BE_NEW = ("groups", "time", "coords")
-
-Door = TypeVar("Door", bound=Callable[..., Any])
-
-
-def takes_structure(door: Door) -> Door:
-    """List the keywords in the signature in place of `**structure`, for help() and the manual."""
-    signature, kind = inspect.signature(door), inspect.Parameter.KEYWORD_ONLY
-    own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-    shared = [
-        inspect.Parameter(name, kind, default=False if name == "lonlat" else None)
-        for name in StructureKeywords.__annotations__
-        if name not in signature.parameters
-    ]
-    door.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
-    return door
 
 
 @dataclass(frozen=True)
@@ -58,8 +26,9 @@ class Structure:
     """What makes the rows something other than independent draws of the future data."""
 
     groups: Groups | None = None
-    #: The user's own values, since boundaries of periods may be given in their terms.
+    #: Text is parsed already. Periods stay periods, since a horizon may be given in their terms.
     time: pd.Series | None = None
+    time_labels: pd.Series | None = None
     coords: np.ndarray | None = None
     prediction_points: np.ndarray | None = None
     lonlat: bool = False
@@ -69,7 +38,6 @@ class Structure:
     horizon: Any = None
     #: Keywords and names of group columns, or None if the user did not say.
     new: tuple[Any, ...] | None = None
-    sep: str | None = None
 
     @property
     def given(self) -> list[str]:
@@ -77,11 +45,12 @@ class Structure:
         return [name for name in CAN_BE_NEW if getattr(self, name) is not None]
 
     def take(self, rows: np.ndarray) -> "Structure":
-        columns = {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}
+        names = (*COLUMNS, "time_labels")
+        columns = {name: column for name in names if (column := getattr(self, name)) is not None}
         return replace(self, **{n: getattr(c, "iloc", c)[rows] for n, c in columns.items()})
 
 
-def read_structure(index: pd.Index, keywords: StructureKeywords) -> Structure:
+def read_structure(index: pd.Index, keywords: DataKeywords) -> Structure:
     """Return the checked structure of columns that are known to have one entry per row."""
     get: Callable[..., Any] = keywords.get
     lonlat, time, points = get("lonlat", False), get("time"), get("prediction_points")
@@ -90,9 +59,11 @@ def read_structure(index: pd.Index, keywords: StructureKeywords) -> Structure:
     if get("strata") is not None:
         codes, labels = encode_labels(get("strata"), "strata")
         strata = labels[codes]
+    time_labels = None
     if time is not None:
-        as_time(time)
-        time = time_column(time).set_axis(index)
+        parsed, time_labels = as_time(time), time_column(time).set_axis(index).copy()
+        is_text = pd.api.types.infer_dtype(time_labels) == "string"
+        time = pd.Series(parsed, index) if is_text else time_labels
     if get("horizon") is not None:
         known_from(time, get("horizon"))
     if points is not None:
@@ -101,6 +72,7 @@ def read_structure(index: pd.Index, keywords: StructureKeywords) -> Structure:
     structure = Structure(
         groups=None if get("groups") is None else read_groups(get("groups"), strata),
         time=time,
+        time_labels=time_labels,
         coords=None if get("coords") is None else as_coordinates(get("coords"), lonlat=lonlat),
         prediction_points=points,
         lonlat=lonlat,
@@ -108,15 +80,11 @@ def read_structure(index: pd.Index, keywords: StructureKeywords) -> Structure:
         population_size=_check_population_size(get("population_size"), len(index)),
         strata=strata,
         horizon=get("horizon"),
-        sep=get("sep"),
     )
     return replace(structure, new=_read_new(get("new"), structure))
 
 
-def _check_companions(keywords: StructureKeywords) -> None:
-    known = StructureKeywords.__annotations__
-    if unknown := [name for name in keywords if name not in known]:
-        raise TypeError(f"Unexpected keyword argument {unknown[0]!r}. {suggest(unknown[0], known)}")
+def _check_companions(keywords: DataKeywords) -> None:
     for name, needed, what in (
         ("prediction_points", "coords", "the rows' own locations"),
         ("population_size", "weights", "design weights"),
@@ -162,7 +130,7 @@ def as_weights(weights: Any) -> np.ndarray:
     """Return design weights as positive, finite floats."""
     check_complete(weights, "weights")
     try:
-        values = np.asarray(weights, dtype=float).reshape(count_rows(weights, "weights"))
+        values = np.array(weights, dtype=float).reshape(count_rows(weights, "weights"))
     except (TypeError, ValueError):
         raise ValueError(
             "`weights` must be one number for each row. Pass 1 / inclusion probability."

@@ -6,7 +6,7 @@ features wins, and that it grows only the branches that a test row reaches.
 
 import numpy as np
 
-from ._tree_compile import allocator, kernel
+from geval.learners._tree_compile import allocator, kernel
 
 
 class BinaryTree:

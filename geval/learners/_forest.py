@@ -11,15 +11,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geval._base.checks import RandomState, as_seed, check_count
-
-from ._forest_direct import (
+from geval.learners._forest_direct import (
     CLASSIFICATION_MIN_SPLIT,
     REGRESSION_MIN_SPLIT,
     SUBSAMPLE_SHARE,
     share_of,
 )
-from ._threads import in_threads
-from ._tree_ensemble import add_predictions, grow_trees, prepare_training_set, to_fixed_point
+from geval.learners._threads import in_threads
+from geval.learners._tree_ensemble import (
+    add_predictions,
+    grow_trees,
+    prepare_training_set,
+    to_fixed_point,
+)
 
 
 class _Forest(BaseEstimator):

@@ -8,7 +8,12 @@ import math
 
 import numpy as np
 
-from ._tree_ensemble import as_columns, fit_predict, prepare_training_set, to_fixed_point
+from geval.learners._tree_ensemble import (
+    as_columns,
+    fit_predict,
+    prepare_training_set,
+    to_fixed_point,
+)
 
 # The settings with which Hornung et al. use ranger.
 REGRESSION_MIN_SPLIT = 6

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._tree_compile import allocator, kernel, u
-from ._tree_grow import TrainingSet, grow_tree, new_workspace, threshold_of
-from ._tree_lanes import float_bits
-from ._tree_ranks import ranks_pay
-from ._tree_split import MAX_ROWS
+from geval.learners._tree_compile import allocator, kernel, u
+from geval.learners._tree_grow import TrainingSet, grow_tree, new_workspace, threshold_of
+from geval.learners._tree_lanes import float_bits
+from geval.learners._tree_ranks import ranks_pay
+from geval.learners._tree_split import MAX_ROWS
 
 # Rows that descend a tree together. They fit the first-level cache beside it.
 _BLOCK = 256

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._tree_compile import allocator, helper, u, view
-from ._tree_lists import CLASS_BITS, SLACK, partition, route, row_of
-from ._tree_random import derive, draw_features, draw_rows, tree_keys
-from ._tree_ranks import Sorter, new_sorter, sort_by
-from ._tree_split import (
+from geval.learners._tree_compile import allocator, helper, u, view
+from geval.learners._tree_lists import CLASS_BITS, SLACK, partition, route, row_of
+from geval.learners._tree_random import derive, draw_features, draw_rows, tree_keys
+from geval.learners._tree_ranks import Sorter, new_sorter, sort_by
+from geval.learners._tree_split import (
     NO_CUT,
     beats,
     has_gain,

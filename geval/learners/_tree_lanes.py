@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from numba.core.typing import signature
 from numba.extending import models, overload, register_model
 
-from ._tree_compile import intrinsic
+from geval.learners._tree_compile import intrinsic
 
 WIDTH = 8
 

@@ -9,8 +9,8 @@ lanes. So they go up to `SLACK` places beyond their lists, and the caller leaves
 
 import numpy as np
 
-from ._tree_compile import helper, u
-from ._tree_lanes import WIDTH
+from geval.learners._tree_compile import helper, u
+from geval.learners._tree_lanes import WIDTH
 
 CLASS_BITS = 2
 SLACK = WIDTH

@@ -6,7 +6,7 @@ So no number depends on the order in which trees or nodes are grown, or on wheth
 
 import numpy as np
 
-from ._tree_compile import helper, u
+from geval.learners._tree_compile import helper, u
 
 # A node's key gives its children's keys at counters 0 and 1, and its features from here on.
 _FEATURES = 2

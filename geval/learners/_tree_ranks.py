@@ -11,8 +11,8 @@ import numpy as np
 from numba.core import types
 from numba.core.typing import signature
 
-from ._tree_compile import allocator, helper, intrinsic, u, view
-from ._tree_lists import SLACK, row_of
+from geval.learners._tree_compile import allocator, helper, intrinsic, u, view
+from geval.learners._tree_lists import SLACK, row_of
 
 
 class Sorter(NamedTuple):

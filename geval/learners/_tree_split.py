@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ._tree_compile import allocator, helper, u
-from ._tree_lanes import (
+from geval.learners._tree_compile import allocator, helper, u
+from geval.learners._tree_lanes import (
     WIDTH,
     count_from,
     cumsum,
@@ -26,7 +26,7 @@ from ._tree_lanes import (
     load_bit,
     maximum,
 )
-from ._tree_lists import row_of
+from geval.learners._tree_lists import row_of
 
 POSITION_BITS = 26
 MAX_ROWS = (1 << POSITION_BITS) - 1

@@ -1,17 +1,36 @@
-"""Metrics, as functions of the true and the predicted values."""
+"""Metrics, as functions of the true and the predicted values.
 
+`__all__` holds the public names. The others are for the rest of geval.
+"""
+
+from geval.metrics._classes import error_rate, mistakes
 from geval.metrics._hierarchical import (
+    DECAY,
     h_loss,
     hierarchical_fscore,
     hierarchical_precision,
     hierarchical_recall,
     shortest_path_loss,
 )
+from geval.metrics._influence import (
+    Influence,
+    RestsOn,
+    Rule,
+    Sample,
+    average,
+    on_rows,
+    undefined,
+)
 from geval.metrics._metric import Metric
-from geval.metrics._standard import error_rate, mse
+from geval.metrics._named import NAMED, metric_words, resolve_metrics
+from geval.metrics._numbers import mse, squared_errors
+from geval.metrics._path_pairs import PathPairs
+from geval.metrics._weighted import design_estimate, effective_sample_size, power_of_total
 
 __all__ = [
+    "Influence",
     "Metric",
+    "Sample",
     "error_rate",
     "h_loss",
     "hierarchical_fscore",

@@ -226,22 +226,31 @@ def _h_losses(y_true: Any, y_pred: Any, sep: str = ".") -> np.ndarray:
     return _read_pairs(y_true, y_pred, sep).h_losses(DECAY)
 
 
-_SCORES: dict[str, Callable[..., Any]] = {
-    "precision": hierarchical_precision,
-    "recall": hierarchical_recall,
-    "f1": hierarchical_fscore,
+_SCORES: dict[tuple[str, str], Callable[..., Any]] = {
+    ("precision", "precision"): hierarchical_precision,
+    ("recall", "recall"): hierarchical_recall,
+    ("f1", "F score"): hierarchical_fscore,
 }
-NAMED_METRICS: list[Metric] = [
+_loss = partial(Metric, target="paths", greater_is_better=False, range=(0, None), form="mean")
+METRICS: list[Metric] = [
     *(
         Metric(
             partial(score, average=average),
             name=f"h_{name}_{average}",
+            words=f"hierarchical {average} {words}",
+            target="paths",
             greater_is_better=True,
+            range=(0, 1),
             form="ratio",
         )
-        for name, score in _SCORES.items()
+        for (name, words), score in _SCORES.items()
         for average in _AVERAGES
     ),
-    Metric(shortest_path_loss, name="shortest_path", form="mean", row_losses=_path_losses),
-    Metric(h_loss, name="h_loss", form="mean", row_losses=_h_losses),
+    _loss(
+        shortest_path_loss,
+        name="shortest_path",
+        words="shortest-path loss",
+        row_losses=_path_losses,
+    ),
+    _loss(h_loss, name="h_loss", words="H-loss", row_losses=_h_losses),
 ]

@@ -10,6 +10,10 @@ from geval.metrics._metric import Metric
 _POWERS = {"mean": 1.0, "root_mean": 0.5, "ratio": 0.0, "ranking": 0.0}
 
 
+def power_of_total(metric: Metric) -> float:
+    return _POWERS[metric.form or "mean"]
+
+
 def design_estimate(
     metric: Metric,
     y_true: Any,
@@ -17,32 +21,27 @@ def design_estimate(
     weights: np.ndarray | None,
     population_size: float | None = None,
     *,
-    labels: Any = None,
+    groups: np.ndarray | None = None,
 ) -> float:
     """Return the Hájek estimate, or with `population_size` the Horvitz-Thompson estimate.
 
     For a ratio of weighted sums, such as R², the divisor cancels and the two are equal.
     """
-    hajek = metric(y_true, y_pred, sample_weight=weights, labels=labels)
+    hajek = metric(y_true, y_pred, sample_weight=weights, groups=groups)
     if population_size is None or weights is None:
         return hajek
-    if metric.form is None and not _is_mean(metric, y_true, y_pred, weights, labels, hajek):
+    if metric.form is None and not _is_mean(metric, y_true, y_pred, weights, hajek):
         raise ValueError(
             f"`population_size` needs a metric that is a weighted mean over rows, and "
             f"{metric.name!r} is not. Leave `population_size` out to get the Hájek estimate."
         )
-    return hajek * float(weights.sum() / population_size) ** _POWERS[metric.form or "mean"]
+    return hajek * float(weights.sum() / population_size) ** power_of_total(metric)
 
 
-def _is_mean(
-    metric: Metric, y_true: Any, y_pred: Any, weights: np.ndarray, labels: Any, whole: float
-) -> bool:
+def _is_mean(metric: Metric, y_true: Any, y_pred: Any, weights: np.ndarray, whole: float) -> bool:
     """Tell whether the metric of all rows is the weighted mean of the metrics of two halves."""
     halves = [slice(0, None, 2), slice(1, None, 2)]
-    scores = [
-        metric(y_true[half], y_pred[half], sample_weight=weights[half], labels=labels)
-        for half in halves
-    ]
+    scores = [metric(y_true[half], y_pred[half], sample_weight=weights[half]) for half in halves]
     combined = np.average(scores, weights=[weights[half].sum() for half in halves])
     return bool(np.isclose(combined, whole, rtol=1e-9, atol=0))
 

@@ -1,28 +1,50 @@
-"""The figures of the book, for its results or your own."""
+"""The figures of the book, for its results or your own.
+
+`__all__` holds the public names. The others are for the rest of geval.
+"""
 
 from geval.plots._calibration import calibration
 from geval.plots._category_tree import category_tree
-from geval.plots._clustered import cluster_effects, clustered_overview
-from geval.plots._dependence import fold_scores, loss_correlations, rejection_rates, variance_parts
-from geval.plots._drift import drift_strengths, extrapolation, splits_in_time
-from geval.plots._drift_results import backtest, bias_by_drift, bias_by_shape, error_by_horizon
-from geval.plots._forest import forest
-from geval.plots._guideline import decision_diagram, estimation_errors
-from geval.plots._hierarchical import class_folds, class_size_effects, hierarchical_scores
-from geval.plots._intervals import coverage, coverage_and_width, intervals
-from geval.plots._learning_curves import estimate_against_truth, learning_curve, model_errors
-from geval.plots._results import bias, error_curves, estimates, replication
-from geval.plots._sampling import weighted_sample
-from geval.plots._spatial import fold_distances, fold_map, sample_map
-from geval.plots._split_rates import split_rate_estimates, split_rate_tradeoff, variance_by_splits
-from geval.plots._splits import splits
-from geval.plots._style import method_style, use_style
-from geval.plots._test_set import (
+from geval.plots._chapters.clustered import cluster_effects, clustered_overview
+from geval.plots._chapters.dependence import (
+    fold_scores,
+    loss_correlations,
+    rejection_rates,
+    variance_parts,
+)
+from geval.plots._chapters.drift import drift_strengths, extrapolation, splits_in_time
+from geval.plots._chapters.drift_results import (
+    backtest,
+    bias_by_drift,
+    bias_by_shape,
+    error_by_horizon,
+)
+from geval.plots._chapters.guideline import decision_diagram, estimation_errors
+from geval.plots._chapters.hierarchical import class_folds, class_size_effects, hierarchical_scores
+from geval.plots._chapters.intervals import coverage_and_width, intervals
+from geval.plots._chapters.learning_curves import (
+    estimate_against_truth,
+    learning_curve,
+    model_errors,
+)
+from geval.plots._chapters.sampling import weighted_sample
+from geval.plots._chapters.split_rates import (
+    split_rate_estimates,
+    split_rate_tradeoff,
+    variance_by_splits,
+)
+from geval.plots._chapters.test_set import (
     binomial_coverage,
     decision_regions,
     error_histograms,
     hits_and_misses,
 )
+from geval.plots._forecast import draw_forecast
+from geval.plots._forest import draw_ranking, forest
+from geval.plots._results import bias, error_curves, estimates, replication
+from geval.plots._spatial import fold_distances, fold_map, sample_map
+from geval.plots._splits import splits
+from geval.plots._style import legend_above, method_style, one_panel, panels, use_style, words
 
 __all__ = [
     "backtest",
@@ -36,7 +58,6 @@ __all__ = [
     "class_size_effects",
     "cluster_effects",
     "clustered_overview",
-    "coverage",
     "coverage_and_width",
     "decision_diagram",
     "decision_regions",

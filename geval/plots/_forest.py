@@ -1,12 +1,17 @@
-"""The score in each subgroup, as a forest plot."""
+"""Forest plots: one interval for each subgroup or candidate."""
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from geval._base.colours import BLACK
-from geval._core.inference.figure import add_legend, draw_forest
+from geval._base.colours import BLACK, BLUE, GREY, VERMILION
+from geval._base.text import capital
+from geval.metrics import metric_words
 from geval.plots._style import words
+
+_INCHES_PER_ROW = 0.2
 
 
 def forest(table: pd.DataFrame, *, overall: float | None = None, ax: Axes | None = None) -> Figure:
@@ -33,11 +38,58 @@ def forest(table: pd.DataFrame, *, overall: float | None = None, ax: Axes | None
             "`table` needs rows, and the columns 'estimate', 'low' and 'high'. Pass what "
             "Evaluation.by returns."
         )
-    metric, level = str(table.attrs.get("metric", "score")), table.attrs.get("level")
-    figure, ax = draw_forest(table, metric, level, ax)
+    metric = table.attrs.get("words") or metric_words(str(table.attrs.get("metric", "score")))
+    figure, ax = _draw_forest(table, metric, table.attrs.get("level"), ax)
     names = [words(name) for name in table.index.names if name not in (None, "labels")]
     ax.set_ylabel(", ".join(names), parse_math=False)
     if overall is not None:
         ax.axvline(overall, color=BLACK, linewidth=1, label="All rows")
-        add_legend(ax)
+        _add_legend(ax)
     return figure
+
+
+def _draw_forest(
+    table: pd.DataFrame, metric: str, level: float | None, ax: Axes | None
+) -> tuple[Figure, Axes]:
+    """Draw the rows from top to bottom. Candidates that cannot be the best are grey."""
+    if ax is None:
+        size = plt.rcParams["figure.figsize"][0], 1.3 + _INCHES_PER_ROW * len(table)
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
+    index = table.index
+    labels = [", ".join(map(str, key)) for key in index] if index.nlevels > 1 else index.astype(str)
+    if "n" in table:
+        labels = [f"{label} (n = {n:,})" for label, n in zip(labels, table["n"], strict=True)]
+    ax.set_yticks(range(len(table)), labels, parse_math=False)
+    ax.set_ylim(len(table) - 0.4, -0.6)
+    interval = "" if level is None else f", with {100 * level:g}% interval"
+    ax.set_xlabel(capital(metric) + interval, parse_math=False)
+    ax.grid(axis="x")
+    if "could_be_best" in table:
+        is_open = table["could_be_best"].to_numpy()
+        _draw_rows(ax, table, np.flatnonzero(is_open), BLUE, "Could be the best")
+        _draw_rows(ax, table, np.flatnonzero(~is_open), GREY, "Ruled out")
+    else:
+        _draw_rows(ax, table, np.arange(len(table)), BLUE)
+    return ax.get_figure(root=True), ax  # type: ignore[return-value]
+
+
+def draw_ranking(
+    table: pd.DataFrame, corrected: float, metric: str, level: float, ax: Axes | None
+) -> Figure:
+    figure, ax = _draw_forest(table, metric, level, ax)
+    ax.plot(corrected, 0, "D", color=VERMILION, markersize=5, label="Winner, corrected")
+    _add_legend(ax)
+    return figure
+
+
+def _add_legend(ax: Axes) -> None:
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+
+
+def _draw_rows(
+    ax: Axes, table: pd.DataFrame, places: np.ndarray, colour: str, label: str | None = None
+) -> None:
+    if len(rows := table.iloc[places]):
+        ax.hlines(places, rows["low"], rows["high"], color=colour, linewidth=1.5)
+        faces = np.where(rows["low"].isna(), "white", colour)
+        ax.scatter(rows["estimate"], places, 22, faces, edgecolors=colour, label=label, zorder=2)

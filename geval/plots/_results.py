@@ -12,8 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from geval._base.checks import check_choice
 from geval._base.colours import BLACK, GREY
 from geval.plots._style import legend_above, method_style, one_panel, panels, words
-from geval.studies._published import compare_with_published
-from geval.studies._summary import pair_with_truth, setting_columns, summarize
+from geval.studies import compare_with_published, pair_with_truth, setting_columns, summarize
 
 _MARKERS = "osD^v<"
 

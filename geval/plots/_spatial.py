@@ -17,7 +17,7 @@ from geval._base.space import as_coordinates, degrees_east, nearest_distances, t
 from geval._core.design.splits import NumberedSplit, as_splitter, numbered_splits
 from geval._core.structure import Structure
 from geval.plots._style import PALETTE, TEST, TRAIN, legend_above, method_style, panels
-from geval.simulate._spatial import SIDE, SpatialData
+from geval.simulate import SIDE, SpatialData
 
 _FOLD_COLOURS = (*PALETTE, BLACK, GREY)
 _FOLD_MARKERS = "os^Dv"

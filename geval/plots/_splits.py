@@ -25,7 +25,8 @@ from geval._core.design.splits import (
     parts_of,
     with_horizon,
 )
-from geval._core.structure import Structure, StructureKeywords, takes_structure
+from geval._core.keywords import DataKeywords, takes
+from geval._core.structure import Structure
 from geval.plots._style import TEST, TRAIN, one_panel, panels, words
 
 _UNUSED, _TRAINING, _TESTING, _BOTH = range(4)
@@ -37,7 +38,7 @@ _RESOLUTION = 2000  # cells along the axis; more would not show
 _MOST_GRID_CELLS = 10_000
 
 
-@takes_structure
+@takes(DataKeywords)
 def splits(
     cv: Any,
     X: Any,
@@ -47,7 +48,7 @@ def splits(
     max_splits: int = 20,
     title: str | None = None,
     ax: Axes | None = None,
-    **structure: Unpack[StructureKeywords],
+    **structure: Unpack[DataKeywords],
 ) -> Figure:
     """Draw which rows each split trains on and tests on.
 
@@ -81,7 +82,7 @@ def splits(
         )
     check_count(max_splits, "max_splits")
     check_choice(layout, "`layout`", ["auto", "bands", "grid"])
-    data = check_data(X, np.zeros(count_rows(X)) if y is None else y, **structure)
+    data = check_data(X, np.zeros(count_rows(X)) if y is None else y, None, **structure)
     links = data.structure
     cv = with_horizon(as_splitter(cv), links.horizon)
     drawn = list(islice(numbered_splits(cv, data.X, y, links, data.n_rows), max_splits + 1))

@@ -21,7 +21,8 @@ from geval._base.colours import (
     VERMILION,
     WINE,
 )
-from geval._base.text import capital, metric_words
+from geval._base.text import capital
+from geval.metrics import metric_words
 
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, INDIGO, WINE)
 TRAIN, TEST = LIGHT_GREY, BLACK
@@ -65,7 +66,7 @@ _METHODS = {
     "corrected_t": MethodStyle("Corrected t", BLUE),
     "conservative_z": MethodStyle("Conservative z", GREEN),
     "nested_cv": MethodStyle("Nested CV", INDIGO),
-    "auto": MethodStyle("Automatic choice", WINE),
+    "auto": MethodStyle("The default interval", WINE),
     "5x2cv": MethodStyle("5×2 CV", SKY),
     "grouped_cv": MethodStyle("Grouped CV", BLUE),
     "cv1s": MethodStyle("Prequential CV", GREEN),

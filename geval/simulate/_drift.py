@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geval._base.checks import RandomState, as_generator, check_count
-
-from ._drift_process import COEFFICIENTS, END_OF_DATA, DriftProcess
+from geval.simulate._drift_process import COEFFICIENTS, END_OF_DATA, DriftProcess
 
 
 @dataclass(frozen=True, repr=False)

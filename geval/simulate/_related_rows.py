@@ -19,6 +19,9 @@ SLOPES = np.tile([0.8, -0.5, 0.3], 2)
 N_COLUMNS = len(SLOPES) + 1  # the last is the noise
 THRESHOLDS = {"classification": 0.0, "rare_class": float(ndtri(0.9) * np.sqrt(1 + SLOPES @ SLOPES))}
 FIELD_RANGE = 0.1
+#: The share of each column's variance that the patients of one hospital have in common.
+IN_HOSPITALS = np.array([0.85] * len(SLOPES) + [0.1])
+_FUTURE_HOSPITALS = 128
 
 
 class _Future(NamedTuple):
@@ -35,6 +38,8 @@ class _Layout(NamedTuple):
     shared: np.ndarray
     structure: dict[str, Any]
     shared_at_points: np.ndarray | None = None
+    #: The share of each column's variance that is shared.
+    shares: float | np.ndarray = 0.5
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +60,7 @@ class RelatedRows:
     structure: dict[str, Any]
     task: str
     _future: _Future = field(kw_only=True)
+    _shares: float | np.ndarray = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"RelatedRows({len(self.y)} rows, task={self.task!r}, {list(self.structure)})"
@@ -63,19 +69,33 @@ class RelatedRows:
         """Return a fitted model's mean squared error, or its error rate, on future rows."""
         X, mean, spread = self._future
         if self.task in THRESHOLDS:
-            return float(np.mean(np.abs(model.predict(X) - self._chances())))
+            return float(np.mean(np.abs(model.predict(X) - self._chances(self._future))))
         return float(np.mean((model.predict(X) - mean) ** 2) + spread**2)
 
-    def true_auc(self, model: Any) -> float:
-        """Return a fitted classifier's AUC on future rows."""
-        check_choice(self.task, "the `task` of an AUC", THRESHOLDS)
-        ranks = np.unique(model.predict_proba(self._future.X)[:, 1], return_inverse=True)[1]
-        chances = self._chances()
-        ones, zeros = np.bincount(ranks, chances), np.bincount(ranks, 1 - chances)
-        return float(ones @ (zeros.cumsum() - zeros / 2) / ones.sum() / zeros.sum())
+    def true_brier(self, model: Any) -> float:
+        """Return a fitted classifier's Brier score on future rows."""
+        chances, said = self._chances(self._future), model.predict_proba(self._future.X)[:, 1]
+        return float(np.mean((said - chances) ** 2 + chances * (1 - chances)))
 
-    def _chances(self) -> np.ndarray:
-        return ndtr((self._future.mean - THRESHOLDS[self.task]) / self._future.spread)
+    def true_auc(self, model: Any, *, within_groups: bool = False) -> float:
+        """Return a fitted classifier's AUC on future rows, or on pairs from one new cluster."""
+        future, n_sets = self._future, 1
+        if within_groups:
+            if list(self.structure) != ["groups"] or np.ndim(self.structure["groups"]) > 1:
+                raise ValueError("within_groups=True needs clusters, as with kind='hospitals'.")
+            future, n_sets = _future_in_clusters(self._shares), _FUTURE_HOSPITALS
+        said, chances = model.predict_proba(future.X)[:, 1], self._chances(future)
+        in_order = n_pairs = 0.0
+        for values, ill in zip(np.split(said, n_sets), np.split(chances, n_sets), strict=True):
+            ranks, with_itself = np.unique(values, return_inverse=True)[1], ill @ (1 - ill)
+            ones, zeros = np.bincount(ranks, ill), np.bincount(ranks, 1 - ill)
+            in_order += ones @ (zeros.cumsum() - zeros / 2) - with_itself / 2
+            n_pairs += ones.sum() * zeros.sum() - with_itself
+        return float(in_order / n_pairs)
+
+    def _chances(self, future: _Future) -> np.ndarray:
+        check_choice(self.task, "`task` for a score of probabilities", THRESHOLDS)
+        return ndtr((future.mean - THRESHOLDS[self.task]) / future.spread)
 
 
 def related_rows(
@@ -101,6 +121,8 @@ def related_rows(
         "rows"             Independent rows.
         "clusters"         `n_units` clusters of equal size.
         "unequal_clusters" The k-th largest cluster has 1/k of the rows of the largest.
+        "hospitals"        Equal clusters that share 85% of the variance of the features and 10%
+                           of the noise, so the AUC is lower within one than over all.
         "crossed"          `n_units` users and as many items, paired at random.
         "weights"          Independent rows; those with much noise are sampled more often.
         "survey"           `n_units` sampling units, two in each stratum, with unequal weights.
@@ -132,14 +154,17 @@ def related_rows(
         raise ValueError(f"n_units={n_units} exceeds n={n}. Use at most {n}.")
     rng = as_generator(random_state)
     layout = _LAYOUTS[kind](n, n_units, rng)
-    columns = (layout.shared + rng.standard_normal((n, N_COLUMNS))) / np.sqrt(2)
+    own = rng.standard_normal((n, N_COLUMNS))
+    columns = np.sqrt(layout.shares) * layout.shared + np.sqrt(1 - layout.shares) * own
     X, noise = columns[:, :-1], columns[:, -1]
     if task == "heavy_tails":
         noise = noise / np.sqrt(rng.chisquare(3, n))
     y = X @ SLOPES + noise
     if task in THRESHOLDS:
         y = (y > THRESHOLDS[task]).astype(int)
-    return RelatedRows(X, y, layout.structure, task, _future=_future(layout, task))
+    return RelatedRows(
+        X, y, layout.structure, task, _future=_future(layout, task), _shares=layout.shares
+    )
 
 
 def _future(layout: _Layout, task: str) -> _Future:
@@ -151,6 +176,18 @@ def _future(layout: _Layout, task: str) -> _Future:
     shared = np.resize(shared, (len(X), N_COLUMNS)) / np.sqrt(2)
     X = shared[:, :-1] + X / np.sqrt(2)
     return _Future(X, X @ SLOPES + shared[:, -1], np.sqrt(0.5))
+
+
+def _future_in_clusters(shares: float | np.ndarray) -> _Future:
+    points, each = np.tile(_normal_points(), (2, 1)), np.broadcast_to(shares, N_COLUMNS)
+    shared = (np.sqrt(each) * _cluster_effects()).repeat(len(points) // _FUTURE_HOSPITALS, axis=0)
+    X = shared[:, :-1] + np.sqrt(1 - each[:-1]) * points
+    return _Future(X, X @ SLOPES + shared[:, -1], float(np.sqrt(1 - each[-1])))
+
+
+@cache
+def _cluster_effects() -> np.ndarray:
+    return ndtri(qmc.Sobol(N_COLUMNS, seed=1).random(_FUTURE_HOSPITALS))
 
 
 @cache
@@ -169,6 +206,10 @@ def _rows(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
 def _clusters(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
     groups = np.arange(n) * n_units // n
     return _Layout(_effects(n_units, rng)[groups], {"groups": groups})
+
+
+def _hospitals(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
+    return _clusters(n, n_units, rng)._replace(shares=IN_HOSPITALS)
 
 
 def _unequal_clusters(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
@@ -249,6 +290,7 @@ _LAYOUTS: dict[str, Callable[[int, int, np.random.Generator], _Layout]] = {
     "rows": _rows,
     "clusters": _clusters,
     "unequal_clusters": _unequal_clusters,
+    "hospitals": _hospitals,
     "crossed": _crossed,
     "weights": _weights,
     "survey": _survey,

@@ -1,4 +1,7 @@
-"""Splitters that respect the structure of the data."""
+"""Splitters that respect the structure of the data.
+
+`__all__` holds the public names. The others are for the rest of geval.
+"""
 
 from geval.splitters._bootstrap import Bootstrap
 from geval.splitters._classwise import ClasswiseKFold
@@ -7,7 +10,7 @@ from geval.splitters._grouped import GroupedKFold
 from geval.splitters._knndm import KNNDM
 from geval.splitters._spatial import BufferedLeaveOneOut, SpatialBlockKFold, SpatialClusterKFold
 from geval.splitters._strata import WithinStrataKFold
-from geval.splitters._temporal import OutOfSample, PrequentialCV
+from geval.splitters._temporal import OutOfSample, PrequentialCV, TemporalSplitter
 
 __all__ = [
     "KNNDM",

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from geval._base.checks import RandomState, as_generator, check_count
-
-from ._base import Split, Splitter
+from geval._base.splitting import Split, Splitter
 
 
 class Bootstrap(Splitter):

@@ -7,7 +7,7 @@ import numpy as np
 
 from geval._base.checks import RandomState, as_generator, check_count, encode_labels
 from geval._base.paths import as_label_array, read_paths
-from geval.splitters._base import Split, Splitter, splits_from_folds
+from geval._base.splitting import Split, Splitter, splits_from_folds
 
 
 class ClasswiseKFold(Splitter):

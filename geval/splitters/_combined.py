@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geval._base.checks import RandomState, as_columns, as_generator, as_seed, check_count
-from geval.splitters._base import Split, StructuredSplitter, seeded, structure_used
+from geval._base.splitting import Split, StructuredSplitter, seeded, structure_used
 
 _COLUMNS = {"time": 1, "groups": 1, "coords": 2, "strata": 2}
 

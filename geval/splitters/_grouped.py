@@ -7,7 +7,7 @@ import numpy as np
 
 from geval._base.checks import RandomState, as_generator, check_count, encode_labels
 from geval._base.groups import read_groups
-from geval.splitters._base import Split, StructuredSplitter, splits_from_folds
+from geval._base.splitting import Split, StructuredSplitter, splits_from_folds
 
 _ATTEMPTS_AT_A_NEW_PARTITION = 10
 _MOST_CANDIDATES = 128  # groups tried on each side of an exchange

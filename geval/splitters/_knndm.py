@@ -10,8 +10,8 @@ from scipy.stats import ks_2samp, wasserstein_distance
 from geval._base.checks import RandomState, as_generator, check_count
 from geval._base.findings import announce, urgent
 from geval._base.space import as_coordinates, nearest_distances, to_cartesian, to_surface_distance
+from geval._base.splitting import Split, splits_from_folds
 from geval._base.text import format_number
-from geval.splitters._base import Split, splits_from_folds
 from geval.splitters._spatial import SpatialSplitter, check_enough_places, distinct_places
 from geval.splitters._ward import ward_cuts
 
@@ -192,4 +192,4 @@ def _warn_if_out_of_reach(reached: float, wanted: float, lonlat: bool) -> None:
             f"coordinates; if so, sample nearer to those points, or predict a smaller area."
         )
         facts = {"wanted": float(wanted), "reached": float(reached)}
-        announce([urgent("points_out_of_reach", text, "spatial_data", **facts)], stacklevel=6)
+        announce([urgent("points_out_of_reach", text, "spatial_data", **facts)])

@@ -18,7 +18,7 @@ from geval._base.space import (
     search_radius,
     to_cartesian,
 )
-from geval.splitters._base import Split, StructuredSplitter, splits_from_folds
+from geval._base.splitting import Split, StructuredSplitter, splits_from_folds
 from geval.splitters._grouped import GroupedKFold
 
 

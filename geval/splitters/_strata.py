@@ -8,7 +8,7 @@ import pandas as pd
 
 from geval._base.checks import as_columns, as_generator, encode_labels
 from geval._base.groups import tell_apart
-from geval.splitters._base import Split, splits_from_folds
+from geval._base.splitting import Split, splits_from_folds
 from geval.splitters._grouped import WholeUnitsKFold, check_enough_groups, count_classes
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from geval._base.checks import check_count
 from geval._base.findings import announce, urgent
-from geval.splitters._base import Split, StructuredSplitter
-from geval.splitters._horizon import as_horizon, purge
-from geval.splitters._periods import check_periods, is_frequency, number_periods
+from geval._base.horizon import as_horizon, purge
+from geval._base.periods import check_periods, is_frequency, number_periods
+from geval._base.splitting import Split, StructuredSplitter
 
 
 class TemporalSplitter(StructuredSplitter):
@@ -138,7 +138,7 @@ class OutOfSample(TemporalSplitter):
                 f"drop its rows or give `periods` as a list of boundaries."
             )
             found = urgent("unfinished_period", text, "concept_drift", n_rows=int(sizes[-1]))
-            announce([found], stacklevel=3)
+            announce([found])
         return purge([_split_at(period_of_row, last, self.gap)], groups, self.horizon)
 
 

@@ -1,11 +1,16 @@
-"""Run the book's simulation studies, or load and summarize their results."""
+"""Run the book's simulation studies, or load and summarize their results.
 
-from geval.studies._folder import load
-from geval.studies._plan import names
-from geval.studies._published import compare_with_published, published
-from geval.studies._runner import run
+`__all__` holds the public names. The others are for the rest of geval.
+"""
+
+from geval.studies._folder import SHIPPED, load, read_table
+from geval.studies._journal import RESUME
+from geval.studies._lecture import SUBSAMPLES
+from geval.studies._plan import PROFILES, find, make_plan, names
+from geval.studies._published import compare_with_published, published, published_names
+from geval.studies._runner import run, run_into
 from geval.studies._study import Row, Study, grid
-from geval.studies._summary import summarize
+from geval.studies._summary import pair_with_truth, setting_columns, summarize
 
 __all__ = [
     "Row",

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.model_selection import RepeatedKFold
 
 from geval._base.checks import as_seed
-from geval.simulate._drift import DriftData
-from geval.simulate._drift_process import COEFFICIENTS
+from geval.simulate import DRIFT_COEFFICIENTS, DriftData
 from geval.splitters import PrequentialCV
 from geval.studies._regression import (
     FOREST_SIZE,
@@ -82,7 +81,7 @@ def true_mse(
     process = data._process
     if learner == "linear":
         intercept, coefficients = least_squares(data.X, data.y)
-        wrong_by = coefficients - COEFFICIENTS
+        wrong_by = coefficients - DRIFT_COEFFICIENTS
         mean_miss = intercept - process.intercept(times) + process.feature_means(times) @ wrong_by
         return mean_miss**2 + wrong_by @ wrong_by + process.noise_variance(times)
     X, expected, weights = process.test_points(times, rng)

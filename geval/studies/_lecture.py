@@ -7,17 +7,18 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut
 
+from geval._base.splitting import Split
 from geval._core.fitting.leave_one_out import exact_leave_one_out
-from geval.metrics._standard import mistakes, mse, squared_errors
-from geval.simulate._lecture import LINEAR_COEFFICIENT, linear_gaussian, spirals
-from geval.splitters._base import Split
-
-from ._regression import least_squares
-from ._study import Row
+from geval.metrics import mistakes, mse, squared_errors
+from geval.simulate import LINEAR_COEFFICIENT, linear_gaussian, spirals
+from geval.studies._regression import least_squares
+from geval.studies._study import Row
 
 TREE_SETTINGS = {"min_samples_split": 20, "min_samples_leaf": 7}
 # The true error then has a Monte Carlo error of 0.003, against a spread of 0.01 or more.
 TRUTH_ROWS = 10_000
+#: The splits that the study `subsampling` averages.
+SUBSAMPLES = 50
 
 
 class Experiment(ABC):
@@ -83,7 +84,7 @@ class SpiralsExperiment(Experiment):
 
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         # Imported here so that loading results does not load numba.
-        from geval.learners._binary_tree import BinaryTree
+        from geval.learners import BinaryTree
 
         self.X, self.y = spirals(n, random_state=rng)
         self._tree = BinaryTree(self.X, self.y, **TREE_SETTINGS)

@@ -52,7 +52,7 @@ def fit_predict(
         intercept, coefficients = least_squares(X, y)
         return Prediction(intercept + X_test @ coefficients, np.zeros(len(X_test)))
     # Imported here so that loading results does not load numba.
-    from geval.learners._forest_direct import regression_moments
+    from geval.learners import regression_moments
 
     seed = int(rng.integers(2**31))
     mean, variance = regression_moments(X, y, X_test, n_trees=n_trees, seed=seed)

@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pandas as pd
 
-from geval.metrics._hierarchical import NAMED_METRICS
-from geval.metrics._standard import accuracy
+from geval.metrics import NAMED
+from geval.metrics._hierarchical import METRICS as NAMED_METRICS
 from geval.simulate import published_tree, random_tree
 
 N_ROWS = 200_000
@@ -23,7 +23,7 @@ FORMS = {
 
 def seconds_for_all_nine(y_true, y_pred):
     start = time.process_time()
-    for metric in [accuracy, *NAMED_METRICS]:
+    for metric in [NAMED["accuracy"], *NAMED_METRICS]:
         metric(y_true, y_pred)
     return time.process_time() - start
 

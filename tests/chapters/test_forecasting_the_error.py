@@ -8,8 +8,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
 from geval import simulate, studies
-from geval._core.forecast.caveats import FAR, FEW_PERIODS, RECENT
-from geval.studies._designs._other_drifts import PROCESSES
+from geval._core.forecast.findings import FAR, FEW_PERIODS, RECENT
+from geval.studies._other_drifts import PROCESSES
 
 CELL = ["drift", "n", "feature_drift", "label_drift", "learner"]
 STEADY = ["steady", *PROCESSES]

@@ -81,10 +81,15 @@ def test_auc_counts_the_pairs_within_folds():
     scores = np.array([[0.1], [0.2], [0.8], [0.9], [0.7], [0.3], [0.4], [0.6]])
     target, groups = [0, 0, 1, 1, 0, 1, 0, 0], list("aaaabbcc")
     call = partial(geval.evaluate, Echo(), scores, target, cv=LeaveOneGroupOut(), groups=groups)
-    assert call(metrics="roc_auc").estimate == pytest.approx(0.8)
+    assert call(metrics="roc_auc_within_groups").estimate == pytest.approx(0.8)
     # The one wrong pair now weighs 2 * 3, against four right ones.
-    weighted = call(metrics="roc_auc", weights=[1, 1, 1, 1, 2, 3, 1, 1])
+    weighted = call(metrics="roc_auc_within_groups", weights=[1, 1, 1, 1, 2, 3, 1, 1])
     assert weighted.estimate == pytest.approx(0.4)
+    # Ten pairs are from two groups, and the 0.3 is below the 0.4 and the 0.6.
+    assert call(metrics="roc_auc").estimate == pytest.approx(0.8)
+    assert call(metrics="roc_auc", weights=[1, 1, 1, 1, 2, 3, 1, 1]).estimate == pytest.approx(0.7)
+    with pytest.raises(ValueError, match="roc_auc_within_groups"):
+        call(metrics="roc_auc", aggregate="pairs")
     with pytest.raises(ValueError, match="aggregate='pairs'"):
         call(metrics="roc_auc", aggregate="mean")
     with pytest.raises(ValueError, match="ranking metrics"):
@@ -114,8 +119,8 @@ def test_scores_reach_the_metrics_that_need_them(model, target, metric, function
 def test_average_precision_with_few_positives_in_a_fold_has_advice_that_works():
     call = partial(geval.evaluate, LogisticRegression(), X, cv=CV, metrics="average_precision")
     rare = np.arange(120) % 10 == 0
-    assert codes(call(rare)) == ["few_positives_in_folds"]
-    assert codes(call(rare, aggregate="pooled")) == codes(call(y)) == []
+    assert codes(call(rare, aggregate="mean")) == ["few_positives_in_folds"]
+    assert codes(call(rare)) == codes(call(y, aggregate="mean")) == []
 
 
 def test_decision_values_of_three_classes():
@@ -127,7 +132,7 @@ def test_decision_values_of_three_classes():
 
 def test_a_function_may_choose_its_positive_class():
     first = partial(metrics.average_precision_score, pos_label="no")
-    result = geval.evaluate(LogisticRegression(), X, TEXT, cv=CV, metrics=first)
+    result = geval.evaluate(LogisticRegression(), X, TEXT, cv=CV, metrics=first, aggregate="mean")
     expected = cross_val_score(LogisticRegression(), X, 1 - y, cv=CV, scoring="average_precision")
     assert result.estimate == pytest.approx(expected.mean(), rel=1e-4)
 
@@ -169,11 +174,13 @@ def test_class_paths_may_have_any_separator(metric):
         assert call(slashed).estimate != call(paths).estimate
 
 
-@pytest.mark.parametrize("name", ["precision", "recall_macro", "f1", "neg_median_absolute_error"])
+@pytest.mark.parametrize(
+    "name", ["jaccard", "recall_macro", "f1_micro", "neg_median_absolute_error"]
+)
 def test_the_advice_for_a_scikit_learn_name_works(name):
     with pytest.raises(ValueError, match="function itself: ") as error:
         geval.evaluate(LinearSVC(), X, y, metrics=name)
-    advised = str(error.value).partition("itself: ")[2].partition(". For")[0].removesuffix(".")
+    advised = str(error.value).partition("itself: ")[2].removesuffix(".")
     function = eval(advised, {module: __import__(module) for module in ("sklearn", "functools")})
     result = geval.evaluate(LinearSVC(), X, y, cv=CV, metrics=function, aggregate="mean")
     assert result.estimate == pytest.approx(

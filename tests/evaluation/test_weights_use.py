@@ -110,7 +110,7 @@ def test_dominant_weights_are_reported():
     assert any("dominate" in text for text in geval.recommend(X, y, weights=uneven).warnings)
     advice = geval.recommend(X, y, weights=weights)
     assert not advice.warnings
-    assert any("unequal_sampling" in reason for reason in advice.reasons)
+    assert len(advice.reasons) == len(geval.recommend(X, y).reasons) + 1
 
 
 @pytest.mark.parametrize("weight", [0, -1, np.nan, np.inf])

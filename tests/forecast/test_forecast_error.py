@@ -97,7 +97,7 @@ def test_monthly_periods_and_calendar_cuts():
     months = DATES.to_period("M")
     result = forecast(time=months, at=months.max() + 3, periods="QS", horizon=1)
     assert list(result.table.index) == [pd.Timestamp("2022-06-01")]
-    assert "mse at 2022-06-01" in repr(result)
+    assert "error at 2022-06-01" in repr(result)
 
 
 def test_a_stray_early_date_hardly_matters():

@@ -7,8 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 from geval import Bootstrap, bootstrap_error, simulate
-from geval._core.inference.point632 import no_information_loss, point632_plus
-from geval.metrics._standard import squared_errors
+from geval._core.refitting.point632 import no_information_loss, point632_plus
+from geval.metrics import squared_errors
 
 X, Y = simulate.linear_gaussian(30, n_features=3, random_state=0)
 

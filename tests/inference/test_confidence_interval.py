@@ -174,7 +174,7 @@ def test_workers_change_no_number():
         ({"metric": ["mse", "mae"]}, "one at a time"),
         ({"metric": "r2", "method": "wald"}, "'r2' has none. Use method='conservative_z'"),
         ({"metric": "r2", "skewed": True, "method": "corrected_t"}, "Leave `skewed` out"),
-        ({"metric": Metric(max, name="m", row_losses=np.dot)}, "one number for each row"),
+        ({"metric": Metric(np.dot, name="m", row_losses=np.dot)}, "one number for each row"),
         ({"X": X[:9], "y": Y[:9], "method": "wald"}, "at least 10 rows, but `X` has 9"),
         ({"groups": np.arange(60) % 4, "method": "wald"}, "`groups` has 4.*method='auto'"),
         ({"groups": np.arange(60) % 2}, "at least 3 independent units.*too few groups"),

@@ -1,16 +1,17 @@
 """Influence values, against derivatives and slow versions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import median_absolute_error, precision_score
+from sklearn.metrics import median_absolute_error, precision_score, roc_auc_score
 from sklearn.model_selection import LeaveOneGroupOut, ShuffleSplit
 
 from geval import Metric, evaluate, score
-from geval._core.inference.influence import Sample, formula_for
-from geval.metrics._named import NAMED
+from geval.metrics import NAMED, Sample, average, on_rows
 
 rng = np.random.default_rng(0)
 N = 60
@@ -18,7 +19,8 @@ X, WEIGHTS, GROUPS = rng.normal(size=(N, 2)), rng.uniform(1, 3, N), rng.integers
 Y = X[:, 0] + rng.normal(size=N)
 TWO, THREE = (Y > 0).astype(int), np.digitize(Y, [-0.7, 0.7])
 OF_CLASSES = ["balanced_accuracy", "f1_macro", "brier", "roc_auc", "average_precision"]
-OF_CLASSES += ["calibration_slope", "calibration_intercept"]
+OF_AN_EVENT = ["sensitivity", "specificity", "precision", "f1"]
+OF_CLASSES += ["calibration_slope", "calibration_intercept", "mcc", *OF_AN_EVENT]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,9 @@ def test_deviations_are_derivatives_by_the_weights(name, truth):
             X.round()
         )
     sample = Sample(truth, predicted, WEIGHTS, np.arange(N))
-    found = formula_for(metric, sample, classes)(sample)
+    metric = replace(metric, classes=classes, positive=0 if name in OF_AN_EVENT else None)
+    views = (sample._replace(truth=t, predicted=p) for t, p in metric.views(truth, predicted))
+    found = average(on_rows(metric.rests_on, metric.formula, view) for view in views)
 
     def tilted(step):
         weights = WEIGHTS * np.exp(step * X[:, 1])
@@ -120,10 +124,14 @@ def test_halves_that_lack_a_class_do_no_harm():
     ],
 )
 def test_the_interval_is_around_the_evaluations_own_score(truth, options):
-    own = Metric(NAMED["roc_auc"].func, name="own", response="proba", form="ranking")
+    own = Metric(
+        lambda y, p: roc_auc_score(y, p[:, 1]), name="own", response="proba", form="ranking"
+    )
     metrics = [*OF_CLASSES, *([] if "groups" in options else ["h_f1_micro"])]
     metrics += [own] if truth is TWO and "cv" in options and "groups" not in options else []
-    result = evaluate(LogisticRegression(), X, truth, metrics=metrics, random_state=0, **options)
+    result = evaluate(
+        LogisticRegression(), X, truth, metrics=metrics, positive=0, random_state=0, **options
+    )
     for name, value in result.scores.items():
         found = result.interval(name)
         assert found.low < found.estimate == pytest.approx(value)

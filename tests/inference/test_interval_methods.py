@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from geval._core.inference.limits import limits, p_value
-from geval._core.inference.methods import COMPARISONS, INTERVALS, Estimate, nested_cv
-from geval._core.inference.resampler import Resampler, pool
+from geval._core.inference.limits import Estimate, limits, p_value
+from geval._core.refitting.published import COMPARISONS, INTERVALS, nested_cv
+from geval._core.refitting.resampler import Resampler, pool
 
 METHODS = INTERVALS | COMPARISONS
 

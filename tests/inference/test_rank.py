@@ -36,12 +36,12 @@ def test_higher_is_better_for_a_score():
     assert by_loss.corrected > by_loss.table["estimate"].iloc[0]
 
 
-def test_of_two_candidates_one_is_ruled_out_by_a_one_sided_test():
+def test_of_two_candidates_one_is_ruled_out_just_when_compare_tells_them_apart():
     models = {"shrunk": Ridge(100), "linear": LinearRegression()}
     p = compare(*models.values(), X, Y, random_state=0).p_value
     assert 0.01 < p < 0.5
     for factor, is_kept in ((0.7, True), (1.3, False)):
-        found = rank(models, X, Y, random_state=0, level=1 - factor * p / 2)
+        found = rank(models, X, Y, random_state=0, level=1 - factor * p)
         assert found.table.loc["shrunk", "could_be_best"] == is_kept
 
 
@@ -68,16 +68,14 @@ def test_the_best_of_many_guessers_is_corrected_to_chance():
     assert np.mean(corrected) == pytest.approx(0.5, abs=3 * stats.sem(corrected))
 
 
-def test_the_direction_of_a_bare_function_is_stated():
+def test_a_bare_function_must_be_given_a_direction():
     def hits(y_true, y_pred):
         return np.mean(abs(y_true - y_pred) < 1)
 
-    guessed = rank(SLOPES, metric=hits)
+    for unknown in (hits, Metric(hits, name="hits")):
+        with pytest.raises(ValueError, match="greater_is_better"):
+            rank(SLOPES, metric=unknown)
     declared = rank(SLOPES, metric=Metric(hits, name="hits", greater_is_better=True))
-    assert (guessed.best, [finding.code for finding in guessed.findings]) == (
-        3,
-        ["direction_guessed"],
-    )
     assert (declared.table.index[-1], declared.findings) == (3, [])
 
 

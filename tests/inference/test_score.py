@@ -297,7 +297,7 @@ def test_a_saved_evaluation_keeps_its_interval():
         (lambda: score(LABELS, proba=np.full((N, 3), 1 / 3)), "for 3 classes.*`classes`"),
         (lambda: score(LABELS, proba=LABELS), "must hold numbers"),
         (lambda: score(LABELS), "as `y_pred` or `proba`"),
-        (lambda: score(LABELS, Y > 0), "Only one of `y_true` and `y_pred` is text"),
+        (lambda: score(LABELS, Y > 0), "'no'.*False"),
         (lambda: score(Y > 0, CHANCE, metrics="accuracy"), "hold fractions.*`proba`"),
         (lambda: score(LABELS, LABELS, metrics="roc_auc"), "needs probabilities.*Pass `proba`"),
         (lambda: score(LABELS, decision=Y).interval("brier"), "needs probabilities"),

@@ -16,7 +16,7 @@ from geval.metrics import (
     hierarchical_recall,
     shortest_path_loss,
 )
-from geval.metrics._hierarchical import NAMED_METRICS
+from geval.metrics._hierarchical import METRICS as NAMED_METRICS
 
 TRUE = ["a.b.c", "a.b.c", "a.b.c", "a.e.f", "g.h", "g.i"]
 PREDICTED = ["a.b.c", "a.b.d", "a.e.f", "g.h", "g.h", "g"]

@@ -1,9 +1,9 @@
 import pytest
 
-from geval._tools.report import _models
+from geval._tools.report import models
 
 
 @pytest.fixture(autouse=True)
 def few_fits(monkeypatch):
-    monkeypatch.setattr("geval._tools.report._plan.MOST_FITS", 1)
-    monkeypatch.setitem(_models._BOOSTING, "max_iter", 8)
+    monkeypatch.setattr("geval._tools.report.plan.MOST_FITS", 1)
+    monkeypatch.setitem(models._BOOSTING, "max_iter", 8)

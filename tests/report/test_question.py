@@ -57,7 +57,7 @@ def test_the_task_is_guessed_and_can_be_overridden():
         ({}, {"prediction": "colour"}, "'colour' must hold finite numbers"),
         ({}, {"lonlat": True}, "Name two columns"),
         ({}, {"time": "colour"}, "'colour' must hold dates or numbers"),
-        ({}, {"read_options": {"decimals": ","}}, "Did you mean 'decimal'"),
+        ({}, {"decimals": ","}, "Did you mean 'decimal'"),
         ({"y": ["a.b", "a.c"] * 60}, {"hierarchy": "/"}, "No label in 'y' contains '/'"),
         ({"y": ["a//b", "a/c"] * 60}, {"hierarchy": "/"}, "'a//b' in 'y' has an empty level"),
         ({"y": ["a"] * 119 + ["b"]}, {}, "only 'a' has more than one row"),
@@ -77,7 +77,7 @@ def test_a_stray_word_does_not_turn_numbers_into_categories(tmp_path, column):
     table.to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(ValueError, match=f"'{column}' holds numbers, but 'about 3' in line 7"):
         question_for(tmp_path / "a.csv")
-    settled = question_for(tmp_path / "a.csv", read_options={"missing": ["about 3"]})
+    settled = question_for(tmp_path / "a.csv", missing=["about 3"])
     assert settled.table[column].dtype == float
 
 
@@ -95,7 +95,7 @@ def test_a_code_for_missing_values_is_named_and_can_be_declared(tmp_path, column
         f"in 24 rows, far from its other values. If it means a missing value, pass --missing {code}"
         in finding.message
     )
-    settled = question_for(tmp_path / "a.csv", read_options={"missing": code})
+    settled = question_for(tmp_path / "a.csv", missing=code)
     assert (settled.n_missing[column], "missing_code" in codes(settled)) == (24, False)
 
 
@@ -167,4 +167,4 @@ def test_coordinates_are_advised_and_their_unit_can_be_overruled():
 def test_a_group_called_na_is_kept_aloud_and_can_be_declared_missing(tmp_path):
     make_table().replace({"clinic": {"c0": "NA"}}).to_csv(path := tmp_path / "a.csv", index=False)
     assert "pass --missing NA" in question_for(path, group="clinic").findings[0].message
-    assert len(question_for(path, group="clinic", read_options={"missing": "NA"}).y) == 100
+    assert len(question_for(path, group="clinic", missing="NA").y) == 100

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import geval
 from geval import reference_models, report
-from geval._tools.report._plan import plan_schemes
+from geval._tools.report.plan import plan_schemes
 
 pytestmark = pytest.mark.filterwarnings("error")
 

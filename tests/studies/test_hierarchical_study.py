@@ -6,10 +6,10 @@ from sklearn.metrics import accuracy_score
 
 import geval
 from geval.learners import ForestClassifier, TopDownClassifier
-from geval.metrics._hierarchical import NAMED_METRICS
+from geval.metrics._hierarchical import METRICS as NAMED_METRICS
 from geval.simulate import hierarchical
 from geval.studies._designs import hierarchical as design
-from geval.studies._designs._hierarchical_fit import count_confusion, fit_predict, mean_scores
+from geval.studies._hierarchical_fit import count_confusion, fit_predict, mean_scores
 
 DATA = hierarchical(300, random_state=0)
 CODES = np.searchsorted(DATA.classes, DATA.y)

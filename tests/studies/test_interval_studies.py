@@ -12,10 +12,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import geval
 from geval._base.checks import as_seed
 from geval._core.inference.limits import limits
-from geval._core.inference.methods import nested_cv
-from geval._core.inference.resampler import Resampler
+from geval._core.refitting.published import nested_cv
+from geval._core.refitting.resampler import Resampler
 from geval.simulate import linear_signal
-from geval.studies._designs._small_learners import Fitter
+from geval.studies._small_learners import Fitter
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import geval
 from geval import studies
 from geval._base.checks import as_seed
 from geval.simulate import related_rows
-from geval.studies._designs._small_estimators import SmallClassifier
 from geval.studies._designs.intervals import COLUMNS, replicate
+from geval.studies._small_estimators import SmallClassifier
 
 
 @pytest.mark.parametrize("kind", ["rows", "survey", "series"])

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler, TargetEncoder
 
 import geval
 from geval.studies._designs import classifier_metrics, inner_split, leakage, tuning
-from geval.studies._designs._small_logistic import SmallLogistic
 from geval.studies._patients import Population
+from geval.studies._small_logistic import SmallLogistic
 
 
 def prepared(leak):

@@ -320,7 +320,7 @@ def test_a_faulty_file_or_option_gets_one_line(read, content, options, said):
     ("limit", "value"), [("BYTES", 99), ("ROWS", 3), ("COLUMNS", 4), ("CELLS", 19)]
 )
 def test_the_size_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(f"geval._tools.tables._limits.MOST_{limit}", value)
+    monkeypatch.setattr(f"geval._tools.tables.limits.MOST_{limit}", value)
     with pytest.raises(ValueError, match="limit"):
         read(CLEAN)
 

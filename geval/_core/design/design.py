@@ -8,13 +8,22 @@ import numpy as np
 
 from geval._base.checks import check_count
 from geval._base.findings import Finding, cite, distinct
-from geval._core.data import Data
-from geval._core.design.future import Future, choose_future, describe, harder_future, other_futures
+from geval._base.splitting import seeded
+from geval._core.data import Data, Rows
+from geval._core.design.findings import faults_in_data, faults_in_weights, risks_of_scheme
+from geval._core.design.future import (
+    Future,
+    choose_future,
+    describe,
+    describe_unsplit,
+    harder_future,
+    other_futures,
+    unsplit_future,
+)
 from geval._core.design.partitions import cluster_codes
-from geval._core.design.risks import faults_in_data, risks_of_scheme
+from geval._core.design.repeats import with_repeats
 from geval._core.design.schemes import choose_scheme
 from geval._core.design.splits import as_splitter, check_splitter, split_by, with_horizon
-from geval.splitters._base import seeded
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,12 @@ class Design:
 
 
 def choose_design(
-    data: Data, *, classification: bool, cv: Any = None, seed: int | None = None
+    data: Data,
+    *,
+    cv: Any = None,
+    repeats: Any = None,
+    seed: int | None = None,
+    stratify: bool = True,
 ) -> Design:
     """Return the design. `cv` is None, a number of folds or periods, a splitter or splits."""
     structure = data.structure
@@ -42,8 +56,9 @@ def choose_design(
     if is_default:
         future = choose_future(structure)
         n_splits = None if cv is None else check_count(cv, "cv", minimum=2)
+        labels = data.target.strata if stratify else None
         cv, reasons = choose_scheme(
-            data.targets, structure, future, stratify=classification, n_splits=n_splits, seed=seed
+            data.n_rows, labels, structure, future, n_splits=n_splits, seed=seed
         )
         if structure.weights is not None:
             reason = "Rows had unequal chances to be sampled, so scores use the `weights`"
@@ -53,18 +68,35 @@ def choose_design(
         future = choose_future(structure, split_by(cv, structure))
         check_splitter(cv, structure, future)
     findings: list[Finding | None] = [*data.findings, *faults_in_data(data, future)]
+    clusters = cluster_codes(structure, future, data.n_rows)
     if is_default:
         findings.append(harder_future(future, structure, data.n_rows))
-        findings += risks_of_scheme(data, future, cv, classification=classification)
+        findings += risks_of_scheme(data, future, cv)
     is_imitated = {*future.keywords} <= {*split_by(cv, structure)}
     is_known = is_default or (structure.new is not None and is_imitated)
+    n_clusters = max((codes.max() + 1 for codes in clusters), default=0)
     return Design(
         future=future,
-        cv=cv,
+        cv=with_repeats(cv, repeats, n_clusters, is_default=is_default),
         is_default=is_default,
-        clusters=cluster_codes(structure, future, data.n_rows),
+        clusters=clusters,
         description=describe(future, structure) if is_known else None,
         other_futures=other_futures(future, structure) if is_known else {},
         reasons=reasons,
         findings=distinct(findings),
+    )
+
+
+def unsplit_design(rows: Rows) -> Design:
+    """Return the design of predictions that were made elsewhere."""
+    future = unsplit_future(rows.structure)
+    return Design(
+        future=future,
+        cv=None,
+        is_default=False,
+        clusters=cluster_codes(rows.structure, future, rows.n_rows),
+        description=describe_unsplit(future, rows.structure),
+        other_futures={},
+        reasons=[],
+        findings=distinct([*rows.findings, *faults_in_weights(rows.structure)]),
     )

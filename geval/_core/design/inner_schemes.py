@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from geval._base.findings import Finding, advisory
+from geval._base.periods import number_periods
 from geval._base.time import as_time
 from geval._core.design.design import Design
 from geval._core.design.schemes import choose_scheme
 from geval._core.design.splits import parts_of, with_parts
 from geval._core.structure import Structure
-from geval.splitters import OutOfSample
-from geval.splitters._periods import number_periods
-from geval.splitters._temporal import TemporalSplitter
+from geval._core.targets.target import Target
+from geval.splitters import OutOfSample, TemporalSplitter
 
 
 class InnerSchemes:
-    def __init__(self, design: Design, structure: Structure, *, classification: bool) -> None:
-        self._future, self._classification = design.future, classification
+    def __init__(self, design: Design, structure: Structure) -> None:
+        self._future = design.future
         self._outer = next(
             (p for p in parts_of(design.cv) if isinstance(p, TemporalSplitter)), None
         )
@@ -34,20 +33,18 @@ class InnerSchemes:
             self._periods = starts.iloc[1:].tolist()
 
     def for_rows(
-        self, targets: np.ndarray, structure: Structure, n_splits: int, seed: int
+        self, target: Target, structure: Structure, n_splits: int, seed: int
     ) -> tuple[Any, Finding | None]:
         """Return the splitter for these training rows, and say if it falls short of the outer."""
         options: dict[str, Any] = {"n_splits": n_splits, "seed": seed, "is_inner": True}
-        cv, _ = choose_scheme(
-            targets, structure, self._future, stratify=self._classification, **options
-        )
+        cv, _ = choose_scheme(len(target.values), target.strata, structure, self._future, **options)
         if not self._future.time:
             return cv, None
         first, *others = parts_of(cv)
         error = None
         for number, candidate in enumerate(self._candidates(self._outer or first, first.periods)):
             try:
-                next(candidate.split(targets, groups=structure.time))
+                next(candidate.split(target.values, groups=structure.time))
             except ValueError as caught:
                 error = caught
                 continue

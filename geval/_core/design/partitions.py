@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.vq import kmeans, vq
 
+from geval._base.horizon import known_from
 from geval._base.space import to_cartesian
 from geval._base.text import list_some
 from geval._base.time import as_instants, as_time
 from geval._core.design.future import Future
 from geval._core.structure import Structure
-from geval.splitters._horizon import known_from
 
 ROWS, TIME_BLOCKS, SPACE_BLOCKS = "rows", "blocks of time", "blocks of space"
 #: With fewer distinct times, no spread from one time to another can be measured.

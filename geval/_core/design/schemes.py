@@ -30,19 +30,21 @@ PERIODS = 8
 
 
 def choose_scheme(
-    targets: np.ndarray,
+    n_rows: int,
+    labels: np.ndarray | None,
     structure: Structure,
     future: Future,
     *,
-    stratify: bool,
     n_splits: int | None = None,
     seed: int | None = None,
     is_inner: bool = False,
 ) -> tuple[Any, list[str]]:
-    """Return the splitter and the reasons. One inside a model takes a single pass."""
+    """Return the splitter and the reasons. Every fold gets its share of any `labels`.
+
+    A splitter inside a model takes a single pass.
+    """
     n_parts = future.time + len(future.groups) + future.coords
-    stratify = stratify and targets.ndim == 1
-    make = _Schemes(targets, structure, stratify, n_splits, seed, is_inner, n_parts)
+    make = _Schemes(n_rows, labels, structure, n_splits, seed, is_inner, n_parts)
     parts = [make.next_period()] if future.time else []
     parts += [
         make.new_groups(name, groups_are_regions(future, structure)) for name in future.groups
@@ -60,9 +62,9 @@ def choose_scheme(
 
 @dataclass
 class _Schemes:
-    targets: np.ndarray
+    n_rows: int
+    labels: np.ndarray | None
     structure: Structure
-    stratify: bool
     n_splits: int | None
     seed: int | None
     is_inner: bool
@@ -130,11 +132,11 @@ class _Schemes:
                 f"The groups of each {outer} are spread over the folds", "several_structures"
             )
         return splitter(
-            folds, n_repeats=repeats, stratify=self.stratify, random_state=self.part_seed
+            folds, n_repeats=repeats, stratify=self.labels is not None, random_state=self.part_seed
         )
 
     def new_rows(self) -> Any:
-        n_rows, seed = len(self.targets), self.seed
+        n_rows, seed = self.n_rows, self.seed
         folds = self.count(10 if n_rows < LARGE_SAMPLE else 5, n_rows)
         if folds > n_rows:
             raise ValueError(
@@ -146,7 +148,7 @@ class _Schemes:
             f"and each model is fitted to {1 - 1 / folds:.0%} of them",
             "short_guideline",
         )
-        class_sizes = pd.Series(self.targets).value_counts() if self.stratify else None
+        class_sizes = None if self.labels is None else pd.Series(self.labels).value_counts()
         if stratify := bool(class_sizes is not None and class_sizes.max() >= folds):
             self.explain("Every fold gets its share of each class", "short_guideline")
         small = None

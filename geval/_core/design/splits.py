@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseShuffleSplit, LeavePGroupsOut, LeavePOut, TimeSeriesSplit
 
+from geval._base.horizon import purge
+from geval._base.splitting import MEANING, Splitter, structure_used
 from geval._core.design.future import Future, choose_future
 from geval._core.structure import Structure
-from geval.splitters import CombinedCV
-from geval.splitters._base import MEANING, Splitter, structure_used
-from geval.splitters._horizon import purge
-from geval.splitters._temporal import TemporalSplitter
+from geval.splitters import CombinedCV, TemporalSplitter
 
 
 class NumberedSplit(NamedTuple):

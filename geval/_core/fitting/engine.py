@@ -18,11 +18,11 @@ from geval._core.data import Data
 from geval._core.design.audit import Audit
 from geval._core.design.design import Design
 from geval._core.design.splits import NumberedSplit, numbered_splits
+from geval._core.fitting.alignment import choose_anchors
 from geval._core.fitting.fitter import Fitted, Fitter
-from geval._core.fitting.held_out import HeldOut, Predicted, name_fold
+from geval._core.fitting.held_out import FOLD_COLUMNS, HeldOut, Predicted, name_fold
 from geval._core.fitting.leave_one_out import exact_leave_one_out
-from geval._core.fitting.models import classifies
-from geval.metrics._metric import Metric
+from geval.metrics import Metric
 
 # scikit-learn's, which does not name the class as ours do.
 RARE_CLASS_WARNING = "The least populated class"
@@ -62,24 +62,17 @@ class Engine:
         #: The number of splits so far. Each model was fitted once for each.
         self.n_fits = 0
         self._found = [found for fitter in self.fitters.values() for found in fitter.findings]
-        if all(map(classifies, models.values())):
-            self._found += [_got_classes(metric) for metric in metrics if metric._is_undeclared]
-        has_classes = data.targets.ndim == 1 and all(map(classifies, models.values()))
-        self._class_of_row, self._classes = pd.factorize(
-            data.targets if has_classes else np.empty(0)
-        )
+        labels = data.target.strata
+        if data.target.classes is not None:
+            self._found += [_got_classes(metric) for metric in metrics if metric.is_bare]
+        self._class_of_row, self._classes = pd.factorize(np.empty(0) if labels is None else labels)
         self._unseen = np.zeros(len(self._classes), dtype=bool)
         # With groups, the splitter inside the model keeps copies of a row together.
         is_tuned = any(fitter.inner.splitters for fitter in self.fitters.values())
         self._copies_matter, self._has_copies = is_tuned and not design.future.groups, False
 
-    @property
-    def classes(self) -> np.ndarray | None:
-        """The classes that the columns of probabilities stand for, if a metric needs those."""
-        return next(iter(self.fitters.values())).classes
-
     def run(
-        self, tasks: Iterable[Task], *, keep_models: bool = False
+        self, tasks: Iterable[Task], *, keep_models: bool = False, anchors: Any = None
     ) -> Iterator[tuple[np.ndarray, dict[Any, Fitted]]]:
         """Yield each task's test rows and each model's predictions, in order."""
         # Training rows are never stored: for leave-one-out schemes they would take n² memory.
@@ -89,7 +82,7 @@ class Engine:
             for task in tasks:
                 self._inspect(task.train)
                 tests.append(task.test)
-                yield delayed(_fit_each)(self.fitters, task, keep_models)
+                yield delayed(_fit_each)(self.fitters, task, keep_models, anchors)
 
         for by_model in Parallel(self.n_jobs, return_as="generator")(jobs()):
             self._found += [found for fitted in by_model.values() for found in fitted.findings]
@@ -108,24 +101,31 @@ class Engine:
                 folds.append((repeat, fold, len(train), len(test)))
                 yield Task(train, test, name_fold(repeat, fold) + which, number)
 
+        has_columns = any(metric.response != "predict" for metric in self.metrics)
+        anchors = choose_anchors(self.data.index) if has_columns else None
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", RARE_CLASS_WARNING)
-            tests, results = zip(*self.run(tasks(), keep_models=keep_models), strict=True)
+            runs = self.run(tasks(), keep_models=keep_models, anchors=anchors)
+            tests, results = zip(*runs, strict=True)
         self._found += audit.findings()
-        return {
-            name: self._held_out(
+        found = {}
+        for name in self.fitters:
+            models, predicted, _, at_anchors = zip(*(each[name] for each in results), strict=True)
+            found[name] = self._held_out(
                 np.array(folds),
                 np.concatenate(tests),
-                Predicted.concatenate([by_model[name].predicted for by_model in results]),
-                [by_model[name].model for by_model in results] if keep_models else None,
+                Predicted.concatenate(predicted),
+                at_anchors=Predicted.concatenate(at_anchors) if has_columns else None,
+                models=list(models) if keep_models else None,
             )
-            for name in self.fitters
-        }
+        return found
 
     def _splits(self) -> Iterator[NumberedSplit]:
         """A splitter plans, and so warns, before it gives the first split."""
         data = self.data
-        splits = numbered_splits(self.design.cv, data.X, data.targets, data.structure, data.n_rows)
+        splits = numbered_splits(
+            self.design.cv, data.X, data.target.values, data.structure, data.n_rows
+        )
         with warnings.catch_warnings(record=True, action="always") as caught:
             warnings.filterwarnings("ignore", RARE_CLASS_WARNING)
             first = next(splits)
@@ -141,30 +141,23 @@ class Engine:
         rows = np.arange(data.n_rows)
         folds = np.column_stack(np.broadcast_arrays(0, rows, data.n_rows - 1, 1))
         for name, fitter in self.fitters.items():
-            is_plain = not fitter.weight_parameter and fitter.classes is None
+            is_plain = not fitter.weight_parameter and not fitter.methods
             values = exact_leave_one_out(fitter.model, data.X, data.y) if is_plain else None
             if values is None:
                 return None
-            found[name] = self._held_out(folds, rows, Predicted(values.reshape(data.targets.shape)))
+            found[name] = self._held_out(
+                folds, rows, Predicted(values.reshape(data.target.values.shape))
+            )
         self._found += Audit(self.design, data).findings()
         return found
 
     def _held_out(
-        self, folds: np.ndarray, rows: np.ndarray, predicted: Predicted, models: Any = None
+        self, folds: np.ndarray, rows: np.ndarray, predicted: Predicted, **kept: Any
     ) -> HeldOut:
-        data = self.data
-        return HeldOut(
-            folds=pd.DataFrame(folds, columns=["repeat", "fold", "n_train", "n_test"]),
-            rows=rows,
-            predicted=predicted,
-            classes=self.classes,
-            targets=data.targets,
-            index=data.index,
-            structure=data.structure,
-            design=self.design,
-            outputs=getattr(data.y, "columns", None),
-            models=models,
-        )
+        data, table = self.data, pd.DataFrame(folds, columns=FOLD_COLUMNS)
+        data.target.check_predictions(predicted.values, "the model's output")
+        about_rows = data.target, data.index, data.has_labels, data.structure
+        return HeldOut(table, rows, predicted, *about_rows, self.design, **kept)
 
     def _inspect(self, train: np.ndarray) -> None:
         self.n_fits += 1
@@ -202,10 +195,12 @@ def _got_classes(metric: Metric) -> Finding:
     return advisory("metric_got_classes", text, "test_set", metric=metric.name)
 
 
-def _fit_each(fitters: Mapping[Any, Fitter], task: Task, keep_models: bool) -> dict[Any, Fitted]:
+def _fit_each(
+    fitters: Mapping[Any, Fitter], task: Task, keep_models: bool, anchors: Any
+) -> dict[Any, Fitted]:
     results = {}
     for name, fitter in fitters.items():
         place = task.place.format(name=name)
-        fitted = fitter(task.train, task.test, place=place, number=task.number)
+        fitted = fitter(task.train, task.test, place=place, number=task.number, anchors=anchors)
         results[name] = fitted if keep_models else fitted._replace(model=None)
     return results

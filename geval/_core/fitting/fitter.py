@@ -14,23 +14,26 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from geval._base.findings import Finding, urgent
+from geval._base.splitting import seeded
 from geval._core.data import Data
 from geval._core.design.design import Design
 from geval._core.fitting.held_out import Predicted
 from geval._core.fitting.inner import InnerCV, candidates_of, inner_splitters
 from geval._core.fitting.models import classifies
 from geval._core.fitting.weighted_tuning import ROUTED_NAME, request_weights
-from geval.metrics._metric import Metric
-from geval.splitters._base import seeded
+from geval.metrics import Metric
 
 _SEED_STEP = 0x9E3779B1  # odd and large, so that the seeds of different splits and parts differ
-_NEVER_PREDICTED = -1e30  # the decision value of a class that the model has not seen
+#: The methods that give a column for each class, and the value of a class that was not seen.
+_BY_CLASS = {"predict_proba": 0.0, "decision_function": -1e30}
 
 
 class Fitted(NamedTuple):
     model: Any
     predicted: Predicted
     findings: list[Finding]
+    #: What it predicts for the anchors that it was fitted to, if any were asked for.
+    at_anchors: Predicted | None = None
 
 
 class Fitter:
@@ -56,19 +59,21 @@ class Fitter:
         self.weighted_tuning = weighted_tuning
         if weighted_tuning and data.structure.weights is None:
             raise ValueError("weighted_tuning=True needs design weights. Pass `weights` too.")
-        self.methods = {_method(model, m, data) for m in metrics if m.response != "predict"}
-        self.classes = np.unique(data.targets) if self.methods else None
+        self.methods = {_method(model, m) for m in metrics if m.response != "predict"}
         self.unseeded = _unseeded(parts)
         self.has_candidates = any(True for _ in candidates_of(parts))
 
-    def __call__(self, train: np.ndarray, test: np.ndarray, *, place: str, number: int) -> Fitted:
+    def __call__(
+        self, train: np.ndarray, test: np.ndarray, *, place: str, number: int, anchors: Any = None
+    ) -> Fitted:
         """Fit and predict. `place` names the split in errors; `number` varies the seed."""
         try:
             model, findings = self.fit(train, number)
             predicted = self._predict(model, self._features(test, train), len(test))
+            at_anchors = None if anchors is None else self._at_anchors(model, train, anchors)
         except Exception as error:
             raise _with_place(error, f"The model failed in {place}: {error}") from error
-        return Fitted(model, predicted, findings)
+        return Fitted(model, predicted, findings, at_anchors)
 
     def _features(self, rows: np.ndarray, train: np.ndarray) -> Any:
         X = _take(self.data.X, rows)
@@ -88,7 +93,7 @@ class Fitter:
         if self.inner.needs_structure or self.weight_parameter or self.weighted_tuning:
             structure = self.data.structure.take(train)
             inner, findings = self.inner.settings(
-                self.data.targets[train], structure, seed, settings
+                self.data.target.take(train), structure, seed, settings
             )
             settings |= inner
             options = self.inner.routed_options(structure)
@@ -105,29 +110,43 @@ class Fitter:
         return model, findings
 
     def _predict(self, model: Any, X: Any, n_rows: int) -> Predicted:
-        values = np.asarray(model.predict(X)).reshape(n_rows, *self.data.targets.shape[1:])
-        probabilities = self._by_class(model, "predict_proba", X, missing=0)
-        decisions = self._by_class(model, "decision_function", X, missing=_NEVER_PREDICTED)
-        # With one column for each level of a tree, NaN below the first level ends a short path.
-        is_path = values.ndim == 2 and classifies(model)
-        for array in (values[:, 0] if is_path else values, probabilities, decisions):
-            if array is not None and array.dtype.kind == "f" and not np.isfinite(array).all():
-                raise ValueError("it predicted NaN or infinity. Check its inputs and its fit.")
-        return Predicted(values, probabilities, decisions)
+        target, by_class = self.data.target, self._by_class(model, X)
+        values = np.asarray(model.predict(X)).reshape(n_rows, *target.values.shape[1:])
+        are_finite = (columns is None or np.isfinite(columns).all() for columns in by_class)
+        if not (target.is_predicted(values) and all(are_finite)):
+            raise ValueError("it predicted NaN or infinity. Check its inputs and its fit.")
+        return Predicted(values, *by_class)
 
-    def _by_class(self, model: Any, method: str, X: Any, *, missing: float) -> np.ndarray | None:
-        """Return what the method gives, with a column for each class of the whole data set."""
-        if self.classes is None or method not in self.methods:
-            return None
-        own = np.asarray(getattr(model, method)(X))
-        if own.ndim == 1:  # two classes share one decision value
-            own = np.column_stack([-own, own])
-        columns = np.full((len(own), len(self.classes)), float(missing))
-        columns[:, np.searchsorted(self.classes, model.classes_)] = own
-        return columns
+    def _at_anchors(self, model: Any, train: np.ndarray, anchors: np.ndarray) -> Predicted:
+        is_trained, tables = np.isin(anchors, train, kind="table"), []
+        rows = anchors[is_trained] if is_trained.any() else train[:1]
+        for columns in self._by_class(model, self._features(rows, train)):
+            table = (
+                None if columns is None else np.full((1, len(anchors), columns.shape[1]), np.nan)
+            )
+            if table is not None and is_trained.any():
+                table[0, is_trained] = columns
+            tables.append(table)
+        return Predicted(np.empty(0), *tables)
+
+    def _by_class(self, model: Any, X: Any) -> list[np.ndarray | None]:
+        """Return probabilities and decision values, with a column for each class of the data."""
+        found: list[np.ndarray | None] = []
+        for method, if_unseen in _BY_CLASS.items():
+            if method not in self.methods:
+                found.append(None)
+                continue
+            own, classes = np.asarray(getattr(model, method)(X)), self.data.target.classes
+            assert classes is not None
+            if own.ndim == 1:  # two classes share one decision value
+                own = np.column_stack([-own, own])
+            columns = np.full((len(own), len(classes)), if_unseen)
+            columns[:, np.searchsorted(classes, model.classes_)] = own
+            found.append(columns)
+        return found
 
 
-def _method(model: Any, metric: Metric, data: Data) -> str:
+def _method(model: Any, metric: Metric) -> str:
     """Return the name of the model's method that gives what the metric needs."""
     if metric.response == "decision":
         methods, needed = ["decision_function"], "decision values"
@@ -140,11 +159,6 @@ def _method(model: Any, metric: Metric, data: Data) -> str:
         raise ValueError(
             f"The metric {metric.name!r} needs {needed}, but `model` has no `{methods[0]}`. "
             f"{way_out}, or choose another metric."
-        )
-    if data.targets.ndim != 1:
-        raise ValueError(
-            f"The metric {metric.name!r} needs one class for each row, but `y` has "
-            f"{data.targets.shape[1]} columns. Join them into one label."
         )
     return found[0]
 

@@ -1,15 +1,20 @@
 """Held-out predictions, with all that is needed to score them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from geval._core.design.design import Design
+from geval._core.fitting.alignment import align
 from geval._core.structure import Structure
-from geval.metrics._metric import Metric
+from geval._core.targets.target import Target
+from geval.metrics import Metric
+
+FOLD_COLUMNS = ["repeat", "fold", "n_train", "n_test"]
 
 
 class Predicted(NamedTuple):
@@ -31,33 +36,65 @@ class Predicted(NamedTuple):
         return cls(np.concatenate(values), *joined)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HeldOut:
     """One model's predictions along a design's splits. It keeps no features."""
 
-    #: One row for each split: repeat, fold, n_train and n_test.
+    #: One row for each split, with the `FOLD_COLUMNS`.
     folds: pd.DataFrame
     #: The position of each prediction's row, split by split.
     rows: np.ndarray
     predicted: Predicted
-    #: The sorted classes, if there are probabilities or decision values.
-    classes: np.ndarray | None
-    #: These three describe all the rows, tested or not.
-    targets: np.ndarray
+    #: These describe all the rows, tested or not.
+    target: Target
     index: pd.Index
+    has_labels: bool
     structure: Structure
     design: Design
-    #: The names of the target's columns, if it has several.
-    outputs: Sequence[Any] | None = None
+    #: Each split's probabilities and decision values at the anchors; see `alignment`.
+    at_anchors: Predicted | None = None
     models: list[Any] | None = None
 
-    def runs(self, by: str) -> list[slice]:
-        """Return the stretch of predictions that belongs to each "fold" or each "repeat"."""
-        sizes = self.folds["n_test"].to_numpy()
-        if by == "repeat":
-            sizes = np.bincount(self.folds["repeat"].to_numpy(), sizes)
-        ends = np.cumsum(sizes, dtype=int).tolist()
-        return list(map(slice, [0, *ends[:-1]], ends))
+    @property
+    def n_fits(self) -> int:
+        return 0 if self.design.cv is None else len(self.folds)
+
+    @cached_property
+    def numbers(self) -> dict[str, np.ndarray]:
+        """The number of each prediction's "repeat", and of its "fold" among all the folds."""
+        fold = np.arange(len(self.folds)).repeat(self.folds["n_test"].to_numpy())
+        return {"fold": fold, "repeat": self.folds["repeat"].to_numpy()[fold]}
+
+    @cached_property
+    def aligned(self) -> Predicted:
+        """The predictions, without the shifts between the models of one repeat."""
+        if self.at_anchors is None:
+            return self.predicted
+        sizes, repeats = (self.folds[name].to_numpy() for name in ("n_test", "repeat"))
+        starts = np.flatnonzero(np.diff(repeats)) + 1
+
+        def moved(values: Any, anchors: Any, *, are_probabilities: bool) -> np.ndarray | None:
+            if values is None:
+                return None
+            by_repeat = np.split(values, sizes.cumsum()[starts - 1])
+            parts = zip(by_repeat, np.split(anchors, starts), np.split(sizes, starts), strict=True)
+            return np.vstack([align(*part, are_probabilities=are_probabilities) for part in parts])
+
+        return Predicted(
+            self.predicted.values,
+            moved(self.predicted[1], self.at_anchors[1], are_probabilities=True),
+            moved(self.predicted[2], self.at_anchors[2], are_probabilities=False),
+        )
+
+    def in_order(self, order: np.ndarray) -> "HeldOut":
+        """Return the same predictions, for data whose rows were taken in this order."""
+        return replace(
+            self,
+            rows=np.argsort(order)[self.rows],
+            target=self.target.take(order),
+            index=self.index[order],
+            structure=self.structure.take(order),
+        )
 
 
 def name_fold(repeat: int, fold: int) -> str:

@@ -33,6 +33,8 @@ from sklearn.preprocessing import TargetEncoder
 
 from geval._base.checks import count_rows
 from geval._base.findings import Finding, urgent
+from geval._base.horizon import purge
+from geval._base.splitting import Split
 from geval._core.design.design import Design
 from geval._core.design.inner_schemes import InnerSchemes
 from geval._core.design.splits import (
@@ -42,10 +44,8 @@ from geval._core.design.splits import (
     structure_for,
     with_horizon,
 )
-from geval._core.fitting.models import classifies
 from geval._core.structure import Structure
-from geval.splitters._base import Split
-from geval.splitters._horizon import purge
+from geval._core.targets.target import Target
 
 _STACKS = (StackingClassifier, StackingRegressor)
 _CHAINS = (ClassifierChain, RegressorChain)
@@ -111,7 +111,7 @@ class InnerCV:
                     f"candidate {type(candidate).__name__} with {name}={cv!r}", self._wanted
                 )
         if self._bound:
-            self._schemes = InnerSchemes(design, structure, classification=classifies(parts[""]))
+            self._schemes = InnerSchemes(design, structure)
 
     @property
     def needs_structure(self) -> bool:
@@ -186,7 +186,7 @@ class InnerCV:
             self.findings.append(found)
 
     def settings(
-        self, targets: np.ndarray, structure: Structure, seed: int, seeded: dict[str, Any]
+        self, target: Target, structure: Structure, seed: int, seeded: dict[str, Any]
     ) -> tuple[dict[str, Any], list[Finding]]:
         """Return what to set on a model for these rows, preferring the `seeded` splitters."""
         settings, findings = dict(self._others), []
@@ -195,9 +195,9 @@ class InnerCV:
         for name, cv in self._bound.items():
             cv = seeded.get(name, cv)
             if _is_unspecified(cv):
-                cv, finding = self._schemes.for_rows(targets, structure, cv or 5, seed)
+                cv, finding = self._schemes.for_rows(target, structure, cv or 5, seed)
                 findings += [finding] if finding else []
-            settings[name] = BoundSplitter(cv, structure, len(targets))
+            settings[name] = BoundSplitter(cv, structure, len(target.values))
         return settings, findings
 
     def routed_options(self, structure: Structure) -> dict[str, Any]:

@@ -1,14 +1,10 @@
-"""Check the models of a call, and read the metrics that will judge them."""
+"""Check the models of a call and tell what they predict."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-
-from geval._core.data import Data
-from geval.metrics._metric import Metric
-from geval.metrics._named import FOR_REGRESSION, resolve_metrics
 
 
 def classifies(model: Any) -> bool:
@@ -19,8 +15,8 @@ def classifies(model: Any) -> bool:
     return hasattr(inner, "__sklearn_tags__") and classifies(inner)
 
 
-def are_classifiers(models: Mapping[Any, Any]) -> bool:
-    """Check that the models are estimators for one task, and return whether they classify."""
+def kind_predicted(models: Mapping[Any, Any]) -> str:
+    """Check that the models are estimators for one task, and return their kind of target."""
     for name, model in models.items():
         _check_model(name, model)
     kinds = {classifies(model) for model in models.values()}
@@ -31,7 +27,7 @@ def are_classifiers(models: Mapping[Any, Any]) -> bool:
             if len(models) == 2
             else "Only some of the models are classifiers. Pass only classifiers, or none."
         )
-    return kinds.pop()
+    return "classes" if kinds.pop() else "numbers"
 
 
 def _check_model(name: Any, model: Any) -> None:
@@ -46,31 +42,3 @@ def _check_model(name: Any, model: Any) -> None:
                 f"scikit-learn regressor, classifier or pipeline; your own class must inherit "
                 f"from sklearn.base.BaseEstimator."
             )
-
-
-def read_metrics(metrics: Any, data: Data, *, classification: bool) -> list[Metric]:
-    """Return the metrics, after checking that they can score these data."""
-    targets = data.targets
-    chosen = resolve_metrics(
-        metrics, classification=classification, n_outputs=targets[:1].size, sep=data.structure.sep
-    )
-    numeric = [m for m in chosen if m._builtin in [own.name for own in FOR_REGRESSION]]
-    if numeric and targets.dtype.kind in "OUS":
-        try:
-            targets.astype(float)
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"The metric {numeric[0].name!r} needs numbers, but `y` holds text. For classes, "
-                f"use a classifier and a metric such as 'error_rate'."
-            ) from None
-    if data.structure.weights is not None:
-        for metric in chosen:
-            metric._check_weighted()
-    return chosen
-
-
-def read_one_metric(metric: Any, data: Data, *, classification: bool) -> Metric:
-    chosen, *others = read_metrics(metric, data, classification=classification)
-    if others:
-        raise ValueError(f"`metric` has {1 + len(others)} metrics. Pass one at a time.")
-    return chosen

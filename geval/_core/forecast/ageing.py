@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .history import History
+from geval._core.forecast.history import History
 
 #: A comparison counts half as much for each such share of the data that has passed since.
 HALF_LIFE = 0.15

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geval._base.horizon import known_from
 from geval._base.text import format_number
 from geval._base.time import as_instants, as_time
 from geval._core.structure import Structure
-from geval.splitters._horizon import known_from
 
 _DAY = pd.Timedelta(days=1)
 #: In lengths of the data. Further ahead, the forecast would only show its own assumptions.

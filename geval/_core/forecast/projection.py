@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ageing import measure_ageing
-from .course import Course, continue_course
-from .history import History
+from geval._core.forecast.ageing import measure_ageing
+from geval._core.forecast.history import History
+from geval._core.forecast.trend import Trend, continue_trend
 
 #: The final model is never tested, and differs by chance from the ones that were.
 OWN_SD = 0.03
@@ -19,22 +19,22 @@ class Projection(NamedTuple):
     sd: np.ndarray
     ageing: np.ndarray
     """The part of `mean` that a refit would save."""
-    course: Course
+    trend: Trend
 
 
 def project(history: History, at: np.ndarray) -> Projection:
     ageing = measure_ageing(history)
     # Where periods differ in length, so do the ages of the models that they tested.
     own_age = ageing.effect(np.diagonal(history.ages))
-    course = continue_course(
+    trend = continue_trend(
         history.position(history.times),
         np.diagonal(history.log_losses) - own_age,
         history.log_noise,
         history.position(at),
     )
     # Duan's smearing factor. It takes the offsets out again, which matters if mistakes are rare.
-    smearing = np.log(np.mean(history.one_step / np.exp(course.fitted + own_age)))
+    smearing = np.log(np.mean(history.one_step / np.exp(trend.fitted + own_age)))
     ages = at - history.end
-    variance = course.variance + ageing.variance(ages) + history.shared_variance + OWN_SD**2
+    variance = trend.variance + ageing.variance(ages) + history.shared_variance + OWN_SD**2
     effect = ageing.effect(ages)
-    return Projection(course.mean + smearing + effect, np.sqrt(variance), effect, course)
+    return Projection(trend.mean + smearing + effect, np.sqrt(variance), effect, trend)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from geval._base.checks import as_seed
+from geval._base.horizon import known_from
+from geval._base.periods import check_periods, number_periods
+from geval._base.splitting import seeded
 from geval._base.time import as_instants, as_time
 from geval._core.design.splits import numbered_splits, parts_of
 from geval._core.fitting.engine import Engine, Task
 from geval._core.forecast.history import History
 from geval.splitters import CombinedCV
-from geval.splitters._base import seeded
-from geval.splitters._horizon import known_from
-from geval.splitters._periods import check_periods, number_periods
 
 PERIODS, ROWS_PER_PERIOD = 16, 5
 FEWEST_TESTED, MOST_PERIODS = 3, 100
@@ -53,13 +53,11 @@ def cut_into_periods(time: Any, periods: Any) -> np.ndarray:
     return period_of_row
 
 
-def replay(
-    engine: Engine, times: np.ndarray, period: np.ndarray, *, classification: bool, seed: int | None
-) -> Replay:
+def replay(engine: Engine, times: np.ndarray, period: np.ndarray, *, seed: int | None) -> Replay:
     data, (metric,) = engine.data, engine.metrics
     folds = list(_other_folds(engine, seed))
     usable_from = _first_usable_period(engine, period)
-    first = _first_tested(engine, usable_from, period, folds, classification)
+    first = _first_tested(engine, usable_from, period, folds)
     tested = range(first, period.max() + 1)
     plan = [(p, train, test) for p in tested for train, test in folds if period[test].max() >= p]
     tasks = (
@@ -71,7 +69,7 @@ def replay(
     sums, one_step, oldest = np.zeros((n, n)), np.zeros(data.n_rows), np.zeros(data.n_rows)
     for (p, *_), (rows, fitted) in zip(plan, engine.run(tasks), strict=True):
         predicted = fitted["model"].predicted.for_metric(metric)
-        losses = metric._by_row(data.targets[rows], predicted, engine.classes)
+        losses = metric.by_row(data.target.values[rows], predicted)
         if not np.all(np.isfinite(losses) & (losses >= 0)):
             raise ValueError(
                 f"The metric {metric.name!r} gave a negative or infinite loss, and a forecast "
@@ -121,7 +119,7 @@ def _other_folds(engine: Engine, seed: int | None) -> Iterator[tuple[np.ndarray,
         return
     cv = seeded(CombinedCV(others) if others[1:] else others[0], as_seed(seed))
     structure = replace(data.structure, horizon=None)
-    for split in numbered_splits(cv, data.X, data.targets, structure, data.n_rows):
+    for split in numbered_splits(cv, data.X, data.target.values, structure, data.n_rows):
         yield split.train, split.test
 
 
@@ -139,21 +137,20 @@ def _first_tested(
     usable_from: np.ndarray,
     period: np.ndarray,
     folds: list[tuple[np.ndarray, np.ndarray]],
-    classification: bool,
 ) -> int:
     """Wait until every fold has rows to learn from, and about an eighth of all targets is known."""
-    targets, n_periods = engine.data.targets, period.max() + 1
+    labels, n_periods = engine.data.target.strata, period.max() + 1
     share = max(1, n_periods // 8)
     first = int(np.median(usable_from[period == share - 1]))
     for train, _ in folds:
         in_order = train[np.argsort(usable_from[train], kind="stable")]
-        if classification and targets.ndim == 1:  # most classifiers need two classes
-            in_order = in_order[targets[in_order] != targets[in_order[0]]]
+        if labels is not None:  # most classifiers need two classes
+            in_order = in_order[labels[in_order] != labels[in_order[0]]]
         first = max(first, usable_from[in_order].min(initial=n_periods))
     if n_periods - first < FEWEST_TESTED:
         raise ValueError(
             f"Only the last {n_periods - first} of {n_periods} periods have training rows before "
-            f"them{' from two classes' if classification else ''}, and a forecast needs "
+            f"them{'' if labels is None else ' from two classes'}, and a forecast needs "
             f"{FEWEST_TESTED}. Use more `periods`, check `horizon`, or use geval.evaluate."
         )
     return int(first)

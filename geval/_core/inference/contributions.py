@@ -4,15 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
-from geval._core.design.partitions import Partition, divide_rows, divide_subgroup
-from geval._core.fitting.held_out import HeldOut
-from geval._core.inference import influence
-from geval._core.inference.influence import Influence, Rule, Sample
-from geval._core.scoring import _count_pairs
-from geval.metrics._metric import Metric
-from geval.metrics._standard import squared_errors
-from geval.metrics._weighted import _POWERS
+from geval._core.design.partitions import ROWS, Partition, divide_rows, divide_subgroup
+from geval._core.inference import probing
+from geval._core.scoring import Scored
+from geval.metrics import Influence, RestsOn, on_rows, power_of_total
 
 #: A metric without a formula is scored about twice for each batch of units, on half of the rows.
 _MOST_BATCHES, _MOST_BATCHES_IF_LARGE, _LARGE = 127, 63, 20_000
@@ -30,6 +27,8 @@ class Contributions:
     #: For each unit, the share of the score that rests on it, and how many repeats tested it.
     shares: np.ndarray
     n_tests: np.ndarray
+    #: The number of units that have a row which counts, before any were dealt into batches.
+    n_units: int
 
     @classmethod
     def stack(cls, parts: list["Contributions"]) -> "Contributions":
@@ -43,6 +42,7 @@ class Contributions:
                 [np.resize(p.deviations, shape) * p.deviations.shape[1] / shape[0] for p in parts]
             ),
             shares=np.mean([part.shares for part in parts], axis=0),
+            n_units=max(part.n_units for part in parts),
         )
 
     def difference(self) -> "Contributions":
@@ -52,24 +52,20 @@ class Contributions:
 
 
 @dataclass(frozen=True)
-class Tested:
-    """One model's held-out predictions, or those of a subgroup, with their metric."""
+class Tested(Scored):
+    """Scored predictions, with their independent units."""
 
-    held_out: HeldOut
-    metric: Metric
-    aggregate: str
-    #: The positions of a subgroup's predictions, in ascending order, and the whole they are in.
-    subgroup: tuple[np.ndarray, "Tested"] | None = None
+    #: For a subgroup, all the predictions.
+    whole: "Tested | None" = None
     _by_partition: dict[str, Contributions] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def _chosen(self) -> np.ndarray | slice:
-        return slice(None) if self.subgroup is None else self.subgroup[0]
+    def subgroup(self, positions: np.ndarray) -> "Tested":
+        return replace(self, positions=positions, whole=self)
 
     @cached_property
     def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = self.held_out.rows[self._chosen]
-        if self.subgroup is not None:
+        rows = self.held_out.rows[self.chosen]
+        if self.whole is not None:
             return np.unique(rows, return_inverse=True)
         is_tested = np.bincount(rows) > 0  # no sorting, so the time is linear
         return is_tested.nonzero()[0], (is_tested.cumsum() - 1)[rows]
@@ -80,47 +76,72 @@ class Tested:
         return self._distinct[0]
 
     @cached_property
-    def _numbers(self) -> dict[str, np.ndarray]:
-        """The number of each prediction's repeat, and of its fold among all the folds."""
-        if self.subgroup is not None:
-            return {by: all_[self._chosen] for by, all_ in self.subgroup[1]._numbers.items()}
-        folds = self.held_out.folds
-        fold = np.arange(len(folds)).repeat(folds["n_test"].to_numpy())
-        return {"fold": fold, "repeat": folds["repeat"].to_numpy()[fold]}
-
-    @cached_property
     def partitions(self) -> list[Partition]:
         structure, future = self.held_out.structure, self.held_out.design.future
-        if self.subgroup is None:
+        if self.whole is None:
             return divide_rows(structure, future, self.rows)
-        whole = self.subgroup[1]
-        places = np.searchsorted(whole.rows, self.rows)
-        inherited = [partition.take(places) for partition in whole.partitions]
+        places = np.searchsorted(self.whole.rows, self.rows)
+        inherited = [partition.take(places) for partition in self.whole.partitions]
         return divide_subgroup(structure, future, self.rows, inherited)
 
     @cached_property
-    def sample(self) -> Sample:
-        """The predictions, with each row as its own unit."""
-        held_out, chosen = self.held_out, self._chosen
-        rows, weights = held_out.rows[chosen], held_out.structure.weights
-        return Sample(
-            held_out.targets[rows],
-            held_out.predicted.for_metric(self.metric)[chosen],
-            np.ones(len(rows)) if weights is None else weights[rows],
-            self._distinct[1],
-        )
-
-    @cached_property
     def losses(self) -> np.ndarray:
-        """Each prediction's loss, or for RMSE and R² its squared error."""
-        truth, predicted, *_ = self.sample
-        if self.metric.row_losses is None:
-            return squared_errors(truth, predicted)
-        return self.metric._by_row(truth, predicted, self.held_out.classes)
+        """Each prediction's loss, for a metric that has `row_losses`."""
+        return self.metric.by_row(*self.sample[:2])
 
     @cached_property
-    def formula(self) -> Rule | None:
-        return influence.formula_for(self.metric, self.sample, self.held_out.classes)
+    def row_losses(self) -> np.ndarray:
+        """The same for each row, as the mean over its repeats."""
+        return np.bincount(self._distinct[1], self.losses) / np.bincount(self._distinct[1])
+
+    @cached_property
+    def rests_on(self) -> RestsOn | None:
+        metric = self.metric
+        if self.whole is not None:
+            return self.whole.rests_on
+        if metric.rests_on or metric.formula or metric.response != "predict" or metric.grouping:
+            return metric.rests_on
+        classes = np.array([False, True]) if metric.against_rest else self.held_out.target.classes
+        return None if classes is None else probing.rows_that_count(self.judge, classes)
+
+    @cached_property
+    def step(self) -> float:
+        """How far the score moves if one more row is predicted wrongly, and not rightly."""
+        repeats = self.held_out.numbers["repeat"][self.chosen]
+        views = self.views(self.sample.take(slice(np.count_nonzero(repeats == repeats[0]))))
+        view = min(views, key=lambda one: one.truth.sum() or np.inf) if views[1:] else views[0]
+        extremes, is_label = (
+            self.held_out.target.extremes(view.truth),
+            self.metric.response == "predict",
+        )
+        return probing.largest_step(self.judge, view, extremes, is_label=is_label) / len(views)
+
+    @cached_property
+    def outcomes(self) -> np.ndarray | None:
+        """Each row's 0 or 1, if the score is a fixed model's count on independent rows.
+
+        A row that does not count has NaN.
+        """
+        partition, *others = self.partitions
+        is_plain = partition.name == ROWS and partition.strata is None and not others
+        is_share = self.metric.bounds == (0, 1) and self.metric.form != "ranking"
+        if self.overlap or not (is_plain and is_share):
+            return None
+        found = self.contributions(partition)
+        shares = np.where(found.shares > 0, found.shares, np.nan)
+        values = found.scores[0] + found.deviations[0, 0] / shares
+        counted = values[found.shares > 0]
+        is_count = np.allclose(counted, counted > 0.5, rtol=0, atol=1e-9)
+        if not (is_count and np.allclose(found.shares[found.shares > 0] * found.n_units, 1)):
+            return None
+        return values.round()[found.partition.codes] + np.where(self._counts, 0, np.nan)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        """Whether each prediction counts for the score."""
+        if self.rests_on is None:
+            return np.ones(len(self.sample.truth), dtype=bool)
+        return np.any([self.rests_on(*view[:2]) for view in self.views(self.sample)], axis=0)
 
     @cached_property
     def overlap(self) -> float:
@@ -135,28 +156,31 @@ class Tested:
         return float(folds["n_train"].to_numpy().sum() / folds["n_test"].to_numpy().sum())
 
     def _affordable(self, partition: Partition) -> Partition:
-        """Deal many units into batches, stratum by stratum, if the metric has no formula."""
-        is_large = len(self.rows) > _LARGE
-        n_batches, n_units = (
-            _MOST_BATCHES_IF_LARGE if is_large else _MOST_BATCHES,
-            partition.n_units,
-        )
-        if self.formula is not None or n_units <= n_batches:
+        """Deal many units into batches, if the metric has no formula.
+
+        Each stratum and each class is spread evenly, so the rows of a rare class stay apart.
+        """
+        n_batches = _MOST_BATCHES_IF_LARGE if len(self.rows) > _LARGE else _MOST_BATCHES
+        if self.metric.formula is not None or (n_units := partition.n_units) <= n_batches:
             return partition
-        order = np.random.default_rng(0).permutation(n_units)
-        order = order[np.argsort(partition.stratum_of_unit[order], kind="stable")]
+        class_of_unit, labels = np.zeros(n_units, dtype=int), self.held_out.target.strata
+        if labels is not None:
+            class_of_unit[partition.codes] = pd.factorize(labels[self.rows])[0]
+        shuffled = np.random.default_rng(0).permutation(n_units)
         batch_of_unit = np.empty(n_units, dtype=int)
+        order = np.lexsort([shuffled, class_of_unit, partition.stratum_of_unit])
         batch_of_unit[order] = np.arange(n_units) % n_batches
         return Partition(partition.name, batch_of_unit[partition.codes])
 
     def contributions(self, partition: Partition) -> Contributions:
         if partition.name not in self._by_partition:
-            self._by_partition[partition.name] = self._add_up(self._affordable(partition))
+            self._by_partition[partition.name] = self._add_up(partition)
         return self._by_partition[partition.name]
 
-    def _add_up(self, partition: Partition) -> Contributions:
-        units, repeats = partition.codes[self.sample.units], self._numbers["repeat"]
-        score, deviations, shares = self._influence(self.sample._replace(units=units))
+    def _add_up(self, asked: Partition) -> Contributions:
+        partition, repeats = self._affordable(asked), self.held_out.numbers["repeat"][self.chosen]
+        units = partition.codes[self._distinct[1]]
+        score, deviations, shares = self._influence(units)
         n_units, n_repeats = partition.n_units, repeats[-1] + 1
         cells, size = repeats * n_units + units, n_repeats * n_units
         return Contributions(
@@ -165,46 +189,20 @@ class Tested:
             np.bincount(cells, deviations, size).reshape(1, n_repeats, n_units),
             np.bincount(units, shares, n_units),
             np.count_nonzero(np.bincount(cells, minlength=size).reshape(-1, n_units), axis=0),
+            int(np.count_nonzero(np.bincount(asked.codes[self._distinct[1]], shares > 1e-15))),
         )
 
-    def _influence(self, sample: Sample) -> Influence:
-        metric, structure = self.metric, self.held_out.structure
-        if self.aggregate == "pairs" and (rule := influence.OF_TWO_CLASSES.get(metric._builtin)):
-            by_pairs = partial(self._combine, rule)
-            return influence.each_class(by_pairs, self.held_out.classes, sample)
-        found = self._combine(
-            self.formula or partial(influence.from_half_samples, self._score), sample
+    def _influence(self, units: np.ndarray) -> Influence:
+        rule = self.metric.formula or partial(probing.from_half_samples, self.judge)
+        found = self.combine(
+            partial(on_rows, self.rests_on, rule), self.sample._replace(units=units)
         )
-        if structure.population_size is None or self.subgroup is not None:
+        structure = self.held_out.structure
+        if structure.population_size is None or self.whole is not None:
             return found
         # Horvitz and Thompson divide by a known size, so the weights' total is a source of error.
         assert structure.weights is not None
-        power = _POWERS[metric.form or "mean"]
+        power = power_of_total(self.metric)
         scale = float(structure.weights.sum() / structure.population_size) ** power
         deviations = found.deviations + power * found.score * found.shares
         return Influence(scale * found.score, scale * deviations, found.shares)
-
-    def _score(self, sample: Sample) -> float:
-        weights = None if self.held_out.structure.weights is None else sample.weights
-        return self.metric(*sample[:2], sample_weight=weights, labels=self.held_out.classes)
-
-    def _combine(self, rule: Rule, sample: Sample) -> Influence:
-        """Score each repeat or fold, and take the influence on the weighted mean of the scores."""
-        numbers = self._numbers["repeat" if self.aggregate == "pooled" else "fold"]
-        edges = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(numbers)]
-        deviations, shares = np.zeros((2, len(numbers)))
-        scores, weights = np.zeros((2, len(edges) - 1))
-        for number, run in enumerate(map(slice, edges, edges[1:])):
-            part = sample.take(run)
-            weight = _count_pairs(part.truth, part.weights) if self.aggregate == "pairs" else 1
-            if weight and not np.isnan((found := rule(part)).score):
-                scores[number], weights[number] = found.score, weight
-                deviations[run], shares[run] = found.deviations, found.shares
-        if not weights.any():
-            return influence.undefined(sample)
-        score, sizes = float(np.average(scores, weights=weights)), np.diff(edges)
-        if self.aggregate != "pooled":
-            # Inside a fold the deviations add up to 0, however unusual its units are.
-            deviations += shares * (scores - score).repeat(sizes)
-        weights = (weights / weights.sum()).repeat(sizes)
-        return Influence(score, weights * deviations, weights * shares)

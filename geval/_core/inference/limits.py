@@ -1,13 +1,9 @@
 """Turn an estimate and its standard error into the ends of an interval, or into a p-value."""
 
 import math
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from scipy.special import stdtr, stdtrit
-
-from geval._core.inference.methods import Estimate
-from geval.metrics._metric import Metric
-from geval.metrics._named import NAMED
 
 #: What is known of the metric's values: a share of rows, a mean of losses of 0 or more, or nothing.
 Scale: TypeAlias = Literal["proportion", "positive", "real"]
@@ -16,14 +12,13 @@ Scale: TypeAlias = Literal["proportion", "positive", "real"]
 _LARGEST_INFLATION = 5
 
 
-def value_range(metric: Metric) -> tuple[float, float]:
-    """Return the lowest and highest possible score. Of a user's own metric, nothing is known."""
-    name = metric._builtin
-    if name is None or name.startswith("calibration"):
-        return -math.inf, math.inf
-    if name == "r2":
-        return -math.inf, 1
-    return 0, 1 if name == "error_rate" or NAMED[name].greater_is_better else math.inf
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float
+    #: The clusters whose losses went into the value, and the rows in them.
+    n_clusters: int
+    n_rows: int
+    degrees_of_freedom: float = math.inf
 
 
 def limits(
@@ -45,7 +40,7 @@ def limits(
 
 def is_skewed_by_default(method: str, scale: Scale) -> bool:
     """Named methods keep their usual form, which for hold-out with 0-1 loss is Wilson's."""
-    return method == "auto" or (method == "holdout" and scale == "proportion")
+    return method == "holdout" and scale == "proportion"
 
 
 def p_value(estimate: Estimate) -> float:
@@ -77,9 +72,18 @@ def _count_tosses(estimate: Estimate) -> float:
     return tosses
 
 
-def wilson(share: float, tosses: float, quantile: float) -> tuple[float, float]:
-    """Return Wilson's interval for a share of coin tosses."""
-    pull = quantile**2 / tosses
-    centre = (share + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return (centre - margin if share > 0 else 0.0), (centre + margin if share < 1 else 1.0)
+def wilson(
+    share: float, tosses: float, quantile: float, n_rows: float = math.inf
+) -> tuple[float, float]:
+    """Return Wilson's interval: the shares that lie within `quantile` of their own standard errors.
+
+    The variance at the observed share is that of so many `tosses`. If the score rests on fewer
+    rows, as when a small class shows no mistake, the variance changes as fast as theirs would.
+    """
+    ends = []
+    for n in {tosses, min(tosses, n_rows)}:
+        pull = quantile**2 / n
+        observed = share * (1 - share) * (n / tosses * (1 + pull) - pull)
+        margin = math.sqrt(max(pull * observed + pull**2 / 4, 0))
+        ends += [(share + pull / 2 + side) / (1 + pull) for side in (-margin, margin)]
+    return (max(min(ends), 0.0) if share > 0 else 0.0), (min(max(ends), 1.0) if share < 1 else 1.0)

@@ -6,7 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geval._core.fitting.held_out import HeldOut
 from geval._core.inference.contributions import Tested
+
+
+def in_order_of(first: HeldOut, other: HeldOut) -> HeldOut:
+    """Pair rows by their labels, where both evaluations have the same ones in another order."""
+    ours, theirs = first.index, other.index
+    if not (first.has_labels and other.has_labels) or ours.equals(theirs):
+        return other
+    if len(ours) != len(theirs) or not ours.isin(theirs).all():
+        return other
+    if not (ours.is_unique and theirs.is_unique):
+        raise ValueError(
+            "The evaluations have the same index labels in another order, and some labels occur "
+            "twice, so the rows cannot be paired. Give each row its own label, or the same order."
+        )
+    return other.in_order(theirs.get_indexer(ours))
 
 
 def check_paired(models: Mapping[Any, Tested]) -> None:
@@ -39,7 +55,7 @@ def _other_rows(first: Tested, other: Tested) -> str | None:
     has_labels = not any(i.equals(pd.RangeIndex(len(i))) for i in (ours.index, theirs.index))
     if has_labels and not ours.index.equals(theirs.index):
         return "their index labels differ"
-    a, b = ours.targets, theirs.targets
+    a, b = ours.target.values, theirs.target.values
     if a.shape != b.shape or not np.all((a == b) | (pd.isna(a) & pd.isna(b))):
         return "their targets differ"
     return None

@@ -6,26 +6,53 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from geval._base.findings import Finding
-from geval._base.text import NO_MATHS, Shown, format_number
+from geval._base.text import NO_MATHS, Shown, capital, format_number
+from geval.metrics import Metric
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _TABLE: dict[str, Any] = {"float_format": format_number, "max_rows": 20, "index_names": False}
+_METHODS = {
+    "unit_t": "Student's t over the independent units",
+    "exact": "McNemar's exact test",
+    "holdout": "one hold-out split",
+    "wald": "Wald's interval after cross-validation",
+    "corrected_t": "Nadeau and Bengio's corrected t",
+    "conservative_z": "Nadeau and Bengio's conservative z",
+    "nested_cv": "the nested cross-validation of Bates, Hastie and Tibshirani",
+    "5x2cv": "Dietterich's test on five two-fold cross-validations",
+}
 
 
-def _span(low: float, high: float) -> str:
-    return f"{format_number(low)} to {format_number(high)}"
+def about_metric(metric: Metric) -> dict[str, Any]:
+    return {"metric": metric.name, "metric_words": metric.label, "positive": metric.event}
 
 
-def _closing_notes(result: Any) -> list[tuple[str, str]]:
-    warnings = [("Warning", warning) for warning in result.warnings]
-    return [("Covers", result.covers), ("Rests on", result.units), *warnings]
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class _Inference(Shown):
+    level: float
+    metric: str
+    metric_words: str
+    positive: Any
+    covers: str
+    n_fits: int
+    n_units: int
+    units: str
+    findings: list[Finding]
+    models: Any = field(default=None, compare=False)
+
+    def _span(self, low: float, high: float) -> tuple[str, str]:
+        return f"{100 * self.level:g}% interval", f"{format_number(low)} to {format_number(high)}"
+
+    def _basis(self, of_each: str = "") -> list[tuple[str, str]]:
+        fits = f" and {self.n_fits:,} fit{'s' * (self.n_fits > 1)}{of_each}" if self.n_fits else ""
+        return [("Covers", self.covers), ("Rests on", self.units + fits)]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class ConfidenceInterval(Shown):
+class ConfidenceInterval(_Inference):
     """What :func:`confidence_interval` and :meth:`Evaluation.interval` return.
 
     Attributes
@@ -38,20 +65,25 @@ class ConfidenceInterval(Shown):
         The method that was used; never "auto".
     skewed : bool
         Whether the ends were placed to allow for skewness.
-    metric : str
-        The name of the metric.
+    metric, metric_words : str
+        The name of the metric, and what a sentence calls it.
+    positive : object
+        The class that is the event, or None if the score does not depend on one.
     covers : str
         In words, the quantity that the interval is built to hold.
     n_fits : int
         The number of models that were fitted.
     n_units : int
-        The number of independent units. Of crossed ones, that of the kind with the fewest.
+        The number of independent units that count for the score. Of crossed ones, that of the
+        kind with the fewest.
     units : str
         The same in words, such as "54 groups".
     standard_error, degrees_of_freedom : float
         For "unit_t" and a model that was already fitted, the standard error is the textbook one:
         that of survey sampling, or DeLong's for an AUC. Otherwise it includes an allowance for
         fitting the models.
+    models : list of estimators, or None
+        With ``keep_models=True``, the fitted model of each split.
     findings : list of Finding
         What may mislead.
     warnings : list of str
@@ -61,31 +93,22 @@ class ConfidenceInterval(Shown):
     estimate: float
     low: float
     high: float
-    level: float
     method: str
     skewed: bool
-    metric: str
-    covers: str
-    n_fits: int
-    warnings: list[str]
-    n_units: int = 0
-    units: str = ""
-    standard_error: float = float("nan")
-    degrees_of_freedom: float = float("nan")
-    findings: list[Finding] = field(default_factory=list)
+    standard_error: float
+    degrees_of_freedom: float
 
     def _notes(self) -> list[tuple[str, str]]:
-        shape = ", skewed" if self.skewed else ""
         return [
-            (self.metric, format_number(self.estimate)),
-            (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
-            ("Method", f"{self.method}{shape} (fits: {self.n_fits})"),
-            *_closing_notes(self),
+            (capital(self.metric_words), format_number(self.estimate)),
+            self._span(self.low, self.high),
+            *self._basis(),
+            ("Method", _METHODS[self.method] + ", allowing for skew" * self.skewed),
         ]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Comparison(Shown):
+class Comparison(_Inference):
     """What :func:`compare` and :meth:`Evaluation.compare` return.
 
     Attributes
@@ -95,46 +118,37 @@ class Comparison(Shown):
         loss, a negative difference favours the first.
     p_value : float
         Two-sided, for the hypothesis that the true difference is 0.
-    level : float
-        The coverage that the interval aims for.
-    method, metric : str
-    covers : str
-        In words, the quantity that the interval is built to hold.
-    n_units, units, standard_error, degrees_of_freedom
-        As in :class:`ConfidenceInterval`. The method "exact" does not use the last two.
-    findings : list of Finding
-        What may mislead.
-    warnings : list of str
-        The findings' messages.
+    n_fits : int
+        How often each model was fitted.
+    models : pair of lists, or None
+        With ``keep_models=True``, each learner's fitted models.
+    level, method, metric, metric_words, positive, covers, n_units, units, findings, warnings
+        As in :class:`ConfidenceInterval`.
+    standard_error, degrees_of_freedom : float
+        The method "exact" does not use these.
     """
 
     difference: float
     low: float
     high: float
     p_value: float
-    level: float
     method: str
-    metric: str
-    covers: str
-    warnings: list[str]
-    n_units: int = 0
-    units: str = ""
-    standard_error: float = float("nan")
-    degrees_of_freedom: float = float("nan")
-    findings: list[Finding] = field(default_factory=list)
+    standard_error: float
+    degrees_of_freedom: float
 
     def _notes(self) -> list[tuple[str, str]]:
-        order = f"{self.metric} of the first model minus the second"
+        order = f"the first model's {self.metric_words} minus the second's"
         return [
-            ("Difference", f"{format_number(self.difference)} ({order})"),
-            (f"{100 * self.level:g}% interval", _span(self.low, self.high)),
-            ("p-value", f"{format_number(self.p_value, 2)} ({self.method})"),
-            *_closing_notes(self),
+            ("Difference", f"{format_number(self.difference)}, {order}"),
+            self._span(self.low, self.high),
+            ("p-value", format_number(self.p_value, 2)),
+            *self._basis(" of each model"),
+            ("Method", _METHODS[self.method]),
         ]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Ranking(Shown):
+class Ranking(_Inference):
     """What :func:`rank` returns.
 
     Attributes
@@ -143,6 +157,7 @@ class Ranking(Shown):
         One row for each candidate, the best first: its ``estimate``, the ``low`` and ``high``
         ends of its own interval, and whether it ``could_be_best``. That comes from paired
         differences, so a candidate can be ruled out although its interval overlaps the winner's.
+        It is ruled out only if :func:`compare` also tells it from a better one.
     best : object
         The name of the candidate with the best estimate.
     corrected : float
@@ -150,31 +165,32 @@ class Ranking(Shown):
         estimate owes something to luck.
     level : float
         The coverage of each interval, and the chance that the true best is not ruled out.
-    metric, covers, n_units, units, findings, warnings
+    n_fits : int
+        How often each candidate was fitted.
+    models : dict or None
+        With ``keep_models=True``, each candidate's fitted models.
+    metric, metric_words, positive, covers, n_units, units, findings, warnings
         As in :class:`ConfidenceInterval`.
     """
 
     table: pd.DataFrame
     best: Any
     corrected: float
-    level: float
-    metric: str
-    covers: str
-    n_units: int
-    units: str
-    findings: list[Finding]
-    warnings: list[str]
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw each candidate's interval, those that could be the best, and the corrected score."""
-        from geval._core.inference.figure import draw_ranking
+        from geval.plots import draw_ranking
 
-        return draw_ranking(self.table, self.corrected, self.metric, self.level, ax)
+        return draw_ranking(self.table, self.corrected, self.metric_words, self.level, ax)
 
     def _notes(self) -> list[tuple[str, str]]:
         naive, corrected = map(format_number, (self.table["estimate"].iloc[0], self.corrected))
-        best = f"{self.best} ({self.metric} {naive}, or {corrected} without the selection bias)"
-        return [("Best", best), *_closing_notes(self)]
+        score = f"{naive}, or {corrected} without the selection bias"
+        return [
+            ("Best", str(self.best)),
+            (f"Its {self.metric_words}", score),
+            *self._basis(" of each candidate"),
+        ]
 
     def __repr__(self) -> str:
         return f"{self.table.to_string(**_TABLE)}\n{super().__repr__()}"

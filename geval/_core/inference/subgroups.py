@@ -1,13 +1,11 @@
 """The score in each hospital, period or subgroup."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geval._base.checks import as_columns, check_aligned, check_complete, suggest
-from geval._base.time import as_time
 from geval._core.fitting.held_out import HeldOut
 from geval._core.inference.contributions import Tested
 from geval._core.inference.unit_t import ends
@@ -22,11 +20,11 @@ def by_label(tested: Tested, labels: Any, level: float) -> pd.DataFrame:
     sizes = subgroups.size()
     order = np.argsort(subgroups.ngroup().to_numpy(), kind="stable")
     rows = [
-        _summarize(replace(tested, subgroup=(positions, tested)), level)
+        _summarize(tested.subgroup(positions), level)
         for positions in np.split(order, sizes.cumsum().to_numpy()[:-1])
     ]
     result = pd.DataFrame(rows, index=sizes.index, columns=["n", "estimate", "low", "high"])
-    result.attrs = {"metric": tested.metric.name, "level": level}
+    result.attrs = {"metric": tested.metric.name, "words": tested.metric.label, "level": level}
     return result
 
 
@@ -67,8 +65,7 @@ def _declared(held_out: HeldOut) -> dict[Any, dict[Any, Any]]:
                 found[name] = {"strata": structure.strata} | found[name]
         found["groups"] = {k: v for name in groups.labels for k, v in found[name].items()}
     if structure.time is not None:
-        is_text = pd.api.types.infer_dtype(structure.time) == "string"
-        found["time"] = {"time": as_time(structure.time) if is_text else structure.time}
+        found["time"] = {"time": structure.time}
     if structure.strata is not None:
         found["strata"] = {"strata": structure.strata}
     return found

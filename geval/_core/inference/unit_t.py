@@ -1,19 +1,18 @@
 """Intervals and comparisons from held-out predictions: Student's t over independent units."""
 
 import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from geval._base.findings import Finding, distinct
-from geval._base.text import metric_words
-from geval._core.design.partitions import ROWS
 from geval._core.inference import exact
-from geval._core.inference.caveats import caveats
 from geval._core.inference.contributions import Tested
-from geval._core.inference.limits import log_limits, p_value, value_range, wilson
-from geval._core.inference.methods import Estimate
-from geval._core.inference.results import Comparison, ConfidenceInterval
+from geval._core.inference.findings import caveats
+from geval._core.inference.limits import Estimate, log_limits, p_value, wilson
+from geval._core.inference.results import Comparison, ConfidenceInterval, about_metric
 from geval._core.inference.variance import Spread, measure
 
 METHOD = "unit_t"
@@ -22,35 +21,41 @@ METHOD = "unit_t"
 _SHARE_OF_DEGREES, _FEW_DEGREES = 1 / 3, 4
 #: The study holds the interval to the final model's score for training sets of this share or more.
 _NEARLY_ALL_ROWS = 0.6
-_COUNTS = ("error_rate", "accuracy")
+#: Relative to a score, anything smaller is a rounding error.
+_ROUNDING = 1e-10
 
 
 def interval(
-    tested: Tested, level: float, found: list[Finding], *, skewed: bool = True
+    tested: Tested, level: float, found: Iterable[Finding], *, skewed: bool = True
 ) -> ConfidenceInterval:
     """Return the interval for one model's score. `found` are the findings so far."""
     spread = measure([tested])
-    value, error = float(spread.scores[0]), math.sqrt(spread.for_models().item())
     low, high, skewed = ends(tested, spread, 0, level, skewed=skewed)
-    findings = distinct([*found, *caveats([tested], spread, width=high - low)])
-    words = metric_words(tested.metric.name)
     return ConfidenceInterval(
-        estimate=value,
+        estimate=float(np.clip(spread.scores[0], low, high)),
         low=low,
         high=high,
         level=level,
         method=METHOD,
         skewed=skewed,
-        metric=tested.metric.name,
-        covers=f"the {words} of {describe_model(tested)}, {describe_future(tested)}",
-        n_fits=len(tested.held_out.folds) if tested.overlap else 0,
-        n_units=spread.n_units,
-        units=spread.units,
-        standard_error=error,
+        covers=f"the {tested.metric.label} of {describe_model(tested)}, {describe_future(tested)}",
+        standard_error=math.sqrt(spread.for_models().item()),
         degrees_of_freedom=spread.degrees_of_freedom,
-        findings=findings,
-        warnings=[finding.message for finding in findings],
+        models=tested.held_out.models,
+        **about_models([tested], spread, found, width=high - low),
     )
+
+
+def about_models(
+    models: list[Tested], spread: Spread, found: Iterable[Finding], *, width: float
+) -> dict[str, Any]:
+    """Return the fields that every result has."""
+    return about_metric(models[0].metric) | {
+        "n_fits": max(model.held_out.n_fits for model in models),
+        "n_units": spread.n_units,
+        "units": spread.units,
+        "findings": distinct([*found, *caveats(models, spread, width=width)]),
+    }
 
 
 def ends(
@@ -61,73 +66,95 @@ def ends(
     error, degrees = math.sqrt(variance), spread.degrees_of_freedom
     lowest, highest = _range_of(tested)
     quantile = float(stdtrit(degrees, (1 + level) / 2))
-    if not skewed or (lowest, highest) == (-math.inf, math.inf) or not lowest <= value <= highest:
-        low, high = np.clip([value - quantile * error, value + quantile * error], lowest, highest)
+    is_inside = lowest - _ROUNDING <= value <= highest + _ROUNDING
+    if not (skewed and is_inside) or (lowest, highest) == (-math.inf, math.inf):
+        floor, ceiling = (lowest, highest) if is_inside else (lowest, math.inf)
+        low, high = np.clip([value - quantile * error, value + quantile * error], floor, ceiling)
         return float(low), float(high), False
-    if (lowest, highest) == (0, 1):
+    if math.isfinite(width := highest - lowest):
+        share = round((value - lowest) / width, 12)
         tosses = spread.effective_units / (1 + spread.cross_talk)
-        if variance > 1e-20 and 0 < value < 1:
-            tosses = min(value * (1 - value) / variance, len(tested.rows))
-        if _counts_rows(tested, spread):
-            tosses, quantile = len(tested.rows), float(ndtri((1 + level) / 2))
-        return *wilson(value, tosses, quantile), True
-    # What is left is a loss, or R², which falls short of 1 by a ratio of losses.
+        if error > _ROUNDING * width and 0 < share < 1:
+            tosses = share * (1 - share) * width**2 / variance
+        if tested.outcomes is not None:
+            n_counted = int(np.isfinite(tested.outcomes).sum())
+            return *wilson(share, n_counted, float(ndtri((1 + level) / 2))), True
+        n_rows = max(width / tested.step - 1, 1) if tested.step else math.inf
+        low, high = wilson(share, tosses, quantile, n_rows)
+        return lowest + width * low, lowest + width * high, True
+    # What is left is a loss, or a score such as R² that falls short of its best by a loss.
     fewer = max(_SHARE_OF_DEGREES * degrees, min(degrees, _FEW_DEGREES))
-    loss = value if lowest == 0 else highest - value
-    low = log_limits(loss, error, quantile)[0]
-    high = log_limits(loss, error, float(stdtrit(fewer, (1 + level) / 2)))[1]
-    if tested.metric._builtin == "brier":
-        high = min(high, 1.0 if tested.sample.predicted.shape[1] == 2 else 2.0)
-    return (low, high, True) if lowest == 0 else (highest - high, highest - low, True)
+    limit, side = (lowest, 1) if math.isfinite(lowest) else (highest, -1)
+    near = log_limits(side * (value - limit), error, quantile)[0]
+    far = log_limits(side * (value - limit), error, float(stdtrit(fewer, (1 + level) / 2)))[1]
+    low, high = sorted([limit + side * near, limit + side * far])
+    return low, high, True
 
 
 def _range_of(tested: Tested) -> tuple[float, float]:
-    """Take a user's own losses as never negative, if none of these is."""
+    """Take losses of no declared range as never negative, if none of these is."""
     metric = tested.metric
-    is_own_loss = not metric._builtin and metric.row_losses and not metric.greater_is_better
-    if is_own_loss and tested.losses.min() >= 0:
-        return 0, math.inf
-    return value_range(metric)
+    is_open_loss = metric.range is None and metric.is_mean and not metric.greater_is_better
+    return (0, math.inf) if is_open_loss and tested.losses.min() >= 0 else metric.bounds
 
 
-def _counts_rows(tested: Tested, spread: Spread) -> bool:
-    """Tell whether the score is a binomial count: of a fixed model's hits on independent rows."""
-    (partition, *others), is_count = spread.partitions, tested.metric._builtin in _COUNTS
-    is_plain = partition.name == ROWS and partition.strata is None and not others
-    return is_count and is_plain and not tested.overlap
+class Difference(NamedTuple):
+    estimate: Estimate
+    low: float
+    high: float
+    p_value: float
+    method: str
+    spread: Spread
 
 
-def comparison(first: Tested, second: Tested, level: float, found: list[Finding]) -> Comparison:
-    """Return the paired comparison of two models that were tested on the same rows."""
-    spread, name = measure([first, second], as_difference=True), first.metric.name
-    value, degrees = float(spread.scores[0]), spread.degrees_of_freedom
+def difference(first: Tested, second: Tested, level: float) -> Difference:
+    """Return the first score minus the second, for two models that were tested on the same rows."""
+    spread = measure([first, second], as_difference=True)
     error = math.sqrt(spread.for_learners(spread.of_mean, spread.of_one).item())
-    if _counts_rows(first, spread) and _counts_rows(second, spread):
-        gaps = first.losses - second.losses
-        wins, losses = int((gaps > 0).sum()), int((gaps < 0).sum())
-        low, high = exact.paired_limits(wins, losses, len(gaps), level)
-        method, p = "exact", exact.sign_test(wins, losses)
-    else:
-        margin = float(stdtrit(degrees, (1 + level) / 2)) * error
-        low, high, method = value - margin, value + margin, METHOD
-        p = p_value(Estimate(value, error, spread.n_units, len(first.rows), degrees))
-    findings = distinct([*found, *caveats([first, second], spread, width=high - low)])
+    noise = _ROUNDING * max(
+        abs(m.contributions(spread.partitions[0]).scores[0]) for m in (first, second)
+    )
+    value, error = (0.0 if abs(x) <= noise else float(x) for x in (spread.scores[0], error))
+    degrees = min(spread.degrees_of_freedom, max(_count_differing(first, second) - 1, 1))
+    estimate = Estimate(value, error, spread.n_units, len(first.rows), degrees)
+    ours, theirs = first.outcomes, second.outcomes
+    if ours is not None and theirs is not None and np.array_equal(np.isnan(ours), np.isnan(theirs)):
+        wins, losses = int((ours > theirs).sum()), int((ours < theirs).sum())
+        low, high = exact.paired_limits(wins, losses, int(np.isfinite(ours).sum()), level)
+        return Difference(estimate, low, high, exact.sign_test(wins, losses), "exact", spread)
+    margin, (lowest, highest) = stdtrit(degrees, (1 + level) / 2) * error, first.metric.bounds
+    widest = max(highest - lowest, abs(value))
+    low, high = np.clip([value - margin, value + margin], -widest, widest).tolist()
+    return Difference(estimate, low, high, p_value(estimate), METHOD, spread)
+
+
+def _count_differing(first: Tested, second: Tested) -> float:
+    """Only the units in which two fixed models differ can show how their difference varies."""
+    if first.overlap or second.overlap:
+        return math.inf
+    ours, theirs = (
+        m.sample.predicted[np.argsort(m.sample.units, kind="stable")] for m in (first, second)
+    )
+    differs = (ours != theirs).reshape(len(ours), -1).any(axis=1)
+    return min(len(np.unique(p.codes[differs])) for p in first.partitions)
+
+
+def comparison(first: Tested, second: Tested, level: float, found: Iterable[Finding]) -> Comparison:
+    estimate, low, high, p, method, spread = difference(first, second, level)
     whose = "learners' expected" if spread.overlap else "two fitted models'"
+    models = [model.held_out.models for model in (first, second)]
     return Comparison(
-        difference=value,
+        difference=estimate.value,
         low=low,
         high=high,
         p_value=p,
         level=level,
         method=method,
-        metric=name,
-        covers=f"the difference in the {whose} {metric_words(name)}, {describe_future(first)}",
-        n_units=spread.n_units,
-        units=spread.units,
-        standard_error=error,
-        degrees_of_freedom=degrees,
-        findings=findings,
-        warnings=[finding.message for finding in findings],
+        covers=f"the difference in the {whose} {first.metric.label}, {describe_future(first)}",
+        standard_error=estimate.standard_error,
+        degrees_of_freedom=estimate.degrees_of_freedom,
+        models=models if any(models) else None,
+        **about_models([first, second], spread, found, width=high - low),
     )
 
 

@@ -21,6 +21,8 @@ _KEPT_FROM_REPEATS = 0.75
 #: Neighbouring blocks are alike near their border. A test allows this, over the number of blocks.
 _ACROSS_BORDERS = 3.0
 _FEWEST_UNITS = 3
+#: The shares add up to 1, unless the score is of pairs from two units: then to nearly 2.
+_SHARES_OF_PAIRS = 1.1
 
 
 class TooFewUnitsError(ValueError):
@@ -52,11 +54,11 @@ class Spread:
 
     @property
     def n_units(self) -> int:
-        return min(partition.n_units for partition in self.partitions)
+        return min(found.n_units for found in self.contributions)
 
     @property
     def units(self) -> str:
-        return " by ".join(f"{part.n_units:,} {part.name}" for part in self.partitions)
+        return " by ".join(f"{part.n_units:,} {part.partition.name}" for part in self.contributions)
 
     @property
     def cross_talk(self) -> float:
@@ -120,7 +122,7 @@ def measure(models: list[Tested], *, as_difference: bool = False) -> Spread:
         n_repeats=min(repeats),
         overlap=max(model.overlap for model in models),
         folds_in_training=max(model.folds_in_training for model in models),
-        is_of_pairs=first.metric._builtin == "roc_auc",
+        is_of_pairs=parts[0].shares.sum() > _SHARES_OF_PAIRS,
     )
 
 

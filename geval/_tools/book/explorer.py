@@ -13,12 +13,16 @@ import pandas as pd
 import yaml
 
 from geval._tools.book import sources
-from geval.metrics._named import NAMED
-from geval.plots._style import method_style, words
-from geval.studies import published, summarize
-from geval.studies._folder import SHIPPED, read_table
-from geval.studies._published import published_names
-from geval.studies._summary import setting_columns
+from geval.metrics import NAMED
+from geval.plots import method_style, words
+from geval.studies import (
+    SHIPPED,
+    published,
+    published_names,
+    read_table,
+    setting_columns,
+    summarize,
+)
 
 #: More would hide each other. The means and shares are over all data sets.
 MOST_MARKS = 100

@@ -13,11 +13,11 @@ import joblib
 from sklearn.base import BaseEstimator
 
 from geval._base.checks import suggest
-from geval._core.fitting.models import are_classifiers
+from geval._core.fitting.models import kind_predicted
 from geval._tools.report import report as make_report
-from geval._tools.report._models import TASKS
-from geval._tools.report._page import check_destination
-from geval._tools.tables._dates import ORDERS
+from geval._tools.report.models import TASKS
+from geval._tools.report.page import check_destination
+from geval._tools.tables.dates import ORDERS
 
 _SLOW_TO_READ = 5_000_000  # bytes
 #: Below this many bytes, workers take longer to start than they save.
@@ -60,6 +60,7 @@ def _column(*names: str, help: str, **options: Any) -> Any:
 @click.option("--hierarchy", metavar="SEP", help="The target holds paths, with SEP between levels.")
 @click.option("--task", type=click.Choice(TASKS), help="By default the target's values decide.")
 @click.option("--metric", metavar="NAME", help="By default rmse, error_rate or h_f1_micro.")
+@click.option("--positive", metavar="CLASS", help="The class that is the event, such as fraud.")
 @_column("--include", multiple=True, help="Use a declared column, an id or a date as a feature.")
 @_column("--exclude", multiple=True, help="Do not use this column.")
 @click.option(
@@ -137,7 +138,7 @@ def _load_models(sources: tuple[str, ...]) -> dict[str, Any]:
         for label, model in (found if isinstance(found, Mapping) else {name: found}).items():
             models[f"{file}:{label}" if label in models else label] = model
     try:
-        are_classifiers(models or {"--model": None})
+        kind_predicted(models or {"--model": None})
     except TypeError as error:  # on the command line, it is a wrong value
         raise ValueError(str(error)) from error
     return models

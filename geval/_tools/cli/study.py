@@ -4,9 +4,7 @@ from pathlib import Path
 
 import click
 
-from geval.studies._journal import RESUME
-from geval.studies._plan import PROFILES, find, make_plan, names
-from geval.studies._runner import run_into
+from geval.studies import PROFILES, RESUME, find, make_plan, names, run_into
 
 
 @click.group()

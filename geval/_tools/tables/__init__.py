@@ -1,5 +1,5 @@
 """Read tables as people save them."""
 
-from geval._tools.tables._read import read_table
+from geval._tools.tables.read import read_table
 
 __all__ = ["read_table"]

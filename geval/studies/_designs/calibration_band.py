@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, KFold
 
 from geval._base.checks import as_seed
-from geval._core.doors.evaluate import evaluate
-from geval.studies._designs._small_logistic import SmallLogistic
+from geval._core.entry.evaluate import evaluate
 from geval.studies._patients import Population
+from geval.studies._small_logistic import SmallLogistic
 from geval.studies._study import Row, Setting, Study, grid
 
 PATIENTS, BINS, FOLDS, NEW_PATIENTS = 2000, 5, 5, 20_000

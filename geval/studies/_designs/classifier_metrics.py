@@ -10,9 +10,9 @@ from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold
 
 from geval._base.checks import as_seed
 from geval._base.findings import EvaluationWarning
-from geval._core.doors.evaluate import evaluate
-from geval._core.doors.score import score
-from geval.studies._designs._small_logistic import SmallLogistic
+from geval._core.entry.evaluate import evaluate
+from geval._core.entry.score import score
+from geval.studies._small_logistic import SmallLogistic
 from geval.studies._study import Row, Setting, Study
 
 FOLDS, FEW_ROWS = 5, 30

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import RepeatedKFold
 
 from geval._base.checks import as_seed
-from geval.simulate._clustered import COEFFICIENTS, ClusteredData, clustered, future_features
+from geval.simulate import CLUSTERED_COEFFICIENTS, ClusteredData, clustered, future_features
 from geval.splitters import GroupedKFold
 from geval.studies._regression import (
     FOREST_SIZE,
@@ -42,10 +42,14 @@ def true_mse(learner: str, data: ClusteredData, n_trees: int, rng: np.random.Gen
     """Return the error on new clusters: the distance from E[y|x], plus the variance around it."""
     if learner == "linear":
         intercept, coefficients = least_squares(data.X, data.y)
-        return intercept**2 + float(np.sum((coefficients - COEFFICIENTS) ** 2)) + data.lowest_error
+        return (
+            intercept**2
+            + float(np.sum((coefficients - CLUSTERED_COEFFICIENTS) ** 2))
+            + data.lowest_error
+        )
     X = future_features(rng)
     prediction = fit_predict(learner, data.X, data.y, X, n_trees=n_trees, rng=rng)
-    return prediction.mse(X @ COEFFICIENTS) + data.lowest_error
+    return prediction.mse(X @ CLUSTERED_COEFFICIENTS) + data.lowest_error
 
 
 STUDY = Study(

@@ -12,11 +12,11 @@ from itertools import starmap
 
 import numpy as np
 
+from geval._base.splitting import Split
 from geval._core.inference.limits import Scale, is_skewed_by_default, limits
-from geval._core.inference.methods import INTERVALS, choose_interval
-from geval._core.inference.resampler import Resampler
-from geval.simulate._dependence import THRESHOLDS, expected_loss, linear_signal
-from geval.splitters._base import Split
+from geval._core.refitting.published import INTERVALS
+from geval._core.refitting.resampler import Resampler
+from geval.simulate import SIGNAL_THRESHOLDS, expected_loss, linear_signal
 from geval.studies._study import Row, Setting, Study, grid
 
 LEARNERS = ("linear", "5nn", "tree")
@@ -25,10 +25,10 @@ OWN_TRUTHS = {"holdout": "truth_holdout", "wald": "truth_folds"}
 
 
 def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
-    from geval.studies._designs._small_learners import Fitter
+    from geval.studies._small_learners import Fitter
 
     data = linear_signal(**setting, random_state=rng)
-    scale: Scale = "proportion" if data.task in THRESHOLDS else "positive"
+    scale: Scale = "proportion" if data.task in SIGNAL_THRESHOLDS else "positive"
     n_clusters = int(data.groups.max()) + 1
     for learner in LEARNERS:
         fitter = Fitter(learner, data.X, data.y)
@@ -38,7 +38,6 @@ def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
         for method, estimate_with in INTERVALS.items():
             seen = training_sets.setdefault(OWN_TRUTHS[method], []) if method in OWN_TRUTHS else []
             estimates[method] = estimate_with(_recording(resampler, seen))
-        estimates["auto"] = estimates[choose_interval(n_clusters)]
 
         for truth, trains in training_sets.items():
             error = expected_loss(data.task, partial(_take_turns, fitter.predict, trains))
@@ -47,7 +46,6 @@ def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
             low, high = limits(estimate, LEVEL, scale, skewed=is_skewed_by_default(method, scale))
             yield Row(learner, method, "low", _rounded(low, 3))
             yield Row(learner, method, "high", _rounded(high, 3))
-        yield Row(learner, "auto", "error", _rounded(estimates["auto"].value, 3))
 
 
 def _recording(resampler: Resampler, training_sets: list[np.ndarray]) -> Resampler:

@@ -10,9 +10,9 @@ from sklearn.model_selection import KFold
 
 from geval._base.checks import as_seed
 from geval._base.findings import EvaluationWarning
-from geval._core.doors.evaluate import evaluate
+from geval._core.entry.evaluate import evaluate
 from geval.learners import ForestRegressor
-from geval.simulate._series import series
+from geval.simulate import series
 from geval.splitters import OutOfSample, PrequentialCV
 from geval.studies._study import Row, Setting, Study, grid
 

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from geval.simulate._drift import drift
-from geval.simulate._drift_process import END_OF_DATA, SEASON, SHAPES
+from geval.simulate import END_OF_DATA, SEASON, SHAPES, drift
 from geval.studies._drifting import ALL_TREES, Trees, estimates_and_truths
 from geval.studies._study import Row, Setting, Study, grid
 

@@ -15,11 +15,11 @@ from itertools import starmap
 
 import numpy as np
 
-from geval._core.inference.limits import p_value
-from geval._core.inference.methods import COMPARISONS, Estimate
-from geval._core.inference.resampler import Resampler
-from geval.simulate._dependence import TWIN_FEATURES, twin_features
-from geval.splitters._base import splits_from_folds
+from geval._base.splitting import splits_from_folds
+from geval._core.inference.limits import Estimate, p_value
+from geval._core.refitting.published import COMPARISONS
+from geval._core.refitting.resampler import Resampler
+from geval.simulate import TWIN_FEATURES, twin_features
 from geval.studies._study import Row, Setting, Study
 
 LEARNERS = ("linear", "1nn")
@@ -38,7 +38,7 @@ def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
 def _rows(
     learner: str, X: np.ndarray, y: np.ndarray, groups: np.ndarray, rng: np.random.Generator
 ) -> Iterator[Row]:
-    from geval.studies._designs._small_learners import Fitter
+    from geval.studies._small_learners import Fitter
 
     a, b = Fitter(learner, X[:, :TWIN_FEATURES], y), Fitter(learner, X[:, TWIN_FEATURES:], y)
 

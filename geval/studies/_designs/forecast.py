@@ -9,14 +9,13 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from geval._base.checks import as_seed
 from geval._base.findings import EvaluationWarning
-from geval._core.doors.evaluate import evaluate
-from geval._core.doors.forecast_error import forecast_error
+from geval._core.entry.evaluate import evaluate
+from geval._core.entry.forecast_error import forecast_error
 from geval.learners import ForestClassifier, ForestRegressor
-from geval.metrics._named import NAMED
-from geval.simulate._drift import drift
-from geval.simulate._drift_process import COEFFICIENTS, END_OF_DATA, SEASON, SHAPES, STRENGTHS
+from geval.metrics import NAMED
+from geval.simulate import DRIFT_COEFFICIENTS, END_OF_DATA, SEASON, SHAPES, STRENGTHS, drift
 from geval.splitters import OutOfSample, PrequentialCV
-from geval.studies._designs._other_drifts import PROCESSES
+from geval.studies._other_drifts import PROCESSES
 from geval.studies._study import Row, Setting, Study, grid
 
 TREES = 25
@@ -42,9 +41,11 @@ def _paper_problem(setting: Setting, rng: np.random.Generator) -> _Problem:
     data = drift(setting["n"], **strengths, **SHAPES[setting["process"]], random_state=rng)
     process, seasons = data._process, []
     for times in (_instants(start, 4000) for start in STARTS):
-        X = process.feature_means(times) + rng.standard_normal((len(times), len(COEFFICIENTS)))
+        X = process.feature_means(times) + rng.standard_normal(
+            (len(times), len(DRIFT_COEFFICIENTS))
+        )
         noise = float(process.noise_variance(times).mean())
-        seasons.append((X, process.intercept(times) + X @ COEFFICIENTS, noise))
+        seasons.append((X, process.intercept(times) + X @ DRIFT_COEFFICIENTS, noise))
     return _Problem(data.X, data.y, data.time, "mse", seasons)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from geval._base.checks import as_seed
+from geval._base.splitting import Split
 from geval.simulate import HierarchicalData, hierarchical
 from geval.splitters import ClasswiseKFold
-from geval.splitters._base import Split
-from geval.studies._designs._hierarchical_fit import (
+from geval.studies._hierarchical_fit import (
     N_CLASSES,
     count_confusion,
     fit_predict,

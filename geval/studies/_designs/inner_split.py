@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 from geval._base.checks import as_seed
-from geval._core.doors.fit import fit
+from geval._core.entry.fit import fit
 from geval.studies._study import Row, Setting, Study, grid
 
 ROWS, VISITS, FEATURES, NEIGHBOURS = 240, 6, 3, [1, 3, 10, 30]

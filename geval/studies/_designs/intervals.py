@@ -23,30 +23,25 @@ few_units, heavy_tails,  1, on just those data sets where "auto", or the fixed m
 error_trend              has this finding.
 ======================== ===========================================================================
 
-`confidence_interval`, `compare` and `rank` would each make the same fits. The study makes them
-once, and does those functions' arithmetic on them; a test shows that the numbers are the same.
-Only "corrected" differs from `rank`'s, since its Monte Carlo integral uses other draws.
+`confidence_interval`, `compare` and `rank` would each make the same evaluations, and the study
+makes them once. The Brier score gets only intervals, and only hospitals get the AUC within groups.
 """
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from geval._base.checks import as_seed
-from geval._core.data import check_data
-from geval._core.design.design import Design, choose_design
-from geval._core.doors.score import score
-from geval._core.fitting.engine import Engine
-from geval._core.inference import unit_t
-from geval._core.inference.contributions import Tested
-from geval._core.inference.ranking import ranking
-from geval._core.inference.repeating import with_repeats
-from geval._core.scoring import Scorer
-from geval.metrics._metric import Metric
-from geval.metrics._named import NAMED
-from geval.simulate._related_rows import SLOPES, THRESHOLDS, RelatedRows, related_rows
+from geval._base.findings import EvaluationWarning
+from geval._core.entry.rank import rank
+from geval._core.entry.score import score
+from geval._core.evaluation import Evaluation
+from geval._core.inference.results import Ranking
+from geval._core.plan import Plan
+from geval.metrics import NAMED
+from geval.simulate import RELATED_THRESHOLDS, SLOPES, RelatedRows, related_rows
 from geval.studies._study import Row, Setting, Study
 
 #: The features of each candidate. All but "weaker" are equally useful.
@@ -58,62 +53,59 @@ LEVEL, SEEDS, SHARE_WITH_MORE_SEEDS = 0.95, 5, 0.05
 
 def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
     data = related_rows(**setting, random_state=rng)
-    yield from _learners(data, rng)
-    yield from _fixed_models(data)
+    metrics = ["error_rate", "roc_auc", "brier"] if data.task in RELATED_THRESHOLDS else ["mse"]
+    metrics += ["roc_auc_within_groups"] * (setting["kind"] == "hospitals")
+    with warnings.catch_warnings(action="ignore", category=EvaluationWarning):
+        rows = [*_learners(data, metrics, rng), *_fixed_models(data, metrics)]
+    yield from rows
 
 
-def _learners(data: RelatedRows, rng: np.random.Generator) -> Iterator[Row]:
-    from geval.studies._designs._small_estimators import SmallClassifier, SmallRegressor
+def _learners(data: RelatedRows, metrics: list[str], rng: np.random.Generator) -> Iterator[Row]:
+    from geval.studies._small_estimators import SmallClassifier, SmallRegressor
 
-    has_classes, metrics = data.task in THRESHOLDS, _metrics(data)
-    kind = SmallClassifier if has_classes else SmallRegressor
+    kind = SmallClassifier if data.task in RELATED_THRESHOLDS else SmallRegressor
     models = {
         (learner, name): kind(learner, COLUMNS[name]).fit(data.X, data.y)
         for learner, names in CANDIDATES.items()
         for name in names
     }
-    checked = check_data(data.X, data.y, classification=has_classes, **data.structure)
+    firsts = {(learner, "a"): models[learner, "a"] for learner in CANDIDATES}
 
-    def draw_design() -> Design:
-        return choose_design(checked, classification=has_classes, seed=as_seed(rng))
+    def plan(seed: int, repeats: str | None = "auto") -> Plan:
+        keywords = {"random_state": seed, "repeats": repeats, **data.structure}
+        return Plan.make(firsts, data.X, data.y, keywords)
 
-    def run(design: Design, keys: Any) -> dict[str, dict[Any, Tested]]:
-        engine = Engine({key: models[key] for key in keys}, checked, design, metrics)
-        held_out = engine.hold_out()
-        scorer = Scorer(next(iter(held_out.values())))
-        return {
-            m.name: {key: Tested(h, m, scorer.default_aggregate(m)) for key, h in held_out.items()}
-            for m in metrics
-        }
-
-    default, firsts = draw_design(), [(learner, "a") for learner in CANDIDATES]
-    results = run(with_repeats(default), models)
-    plain = None if with_repeats(default) is default else run(default, firsts)
+    repeated, once = plan(seed := as_seed(rng)), plan(seed, None)
+    chosen = repeated.data.read_metrics(metrics)
+    results = repeated.evaluate(models, chosen)
+    is_repeated = repr(once.design.cv) != repr(repeated.design.cv)
+    plain = once.evaluate(firsts, chosen) if is_repeated else None
     n_reruns = SEEDS - 1 if rng.random() < SHARE_WITH_MORE_SEEDS else 0
-    reruns = [run(with_repeats(draw_design()), firsts) for _ in range(n_reruns)]
+    reruns = [plan(as_seed(rng)).evaluate(firsts, chosen) for _ in range(n_reruns)]
     for learner, names in CANDIDATES.items():
         a, b = (learner, "a"), (learner, "b")
-        for metric, tested in results.items():
+        for metric in metrics:
             truth = _truth(data, models[a], metric)
-            yield from _interval_rows(learner, "auto", tested[a], truth, with_findings=True)
+            yield from _interval_rows(learner, "auto", results[a], metric, truth, FINDINGS)
             if plain:
-                yield from _interval_rows(learner, "interval", plain[metric][a], truth)
-            rival = ("linear", "weaker" if learner == "linear" else "a")
-            yield from _comparison_rows(learner, tested[a], tested[b], tested[rival])
+                yield from _interval_rows(learner, "interval", plain[a], metric, truth)
+            if metric == "brier":
+                continue
+            rival = results["linear", "weaker" if learner == "linear" else "a"]
+            yield from _comparison_rows(learner, metric, results[a], results[b], rival)
             if reruns:
-                found = [unit_t.interval(r[metric][a], LEVEL, []) for r in (results, *reruns)]
+                found = [each[a].interval(metric) for each in (results, *reruns)]
                 widths = [one.high - one.low for one in found]
                 yield _row(learner, "seed_range", metric, np.ptp(widths) / np.median(widths))
-        loss = metrics[0].name
         truths = {name: data.true_error(models[learner, name]) for name in names}
-        table = ranking({name: results[loss][learner, name] for name in names}, LEVEL, []).table
-        yield _row(learner, "best_kept", loss, _keeps_the_best(table, truths, loss))
+        ranking = rank({name: results[learner, name] for name in names})
+        yield _row(learner, "best_kept", ranking.metric, _keeps_the_best(ranking, truths))
 
 
-def _fixed_models(data: RelatedRows) -> Iterator[Row]:
-    from geval.studies._designs._small_estimators import FixedModel
+def _fixed_models(data: RelatedRows, metrics: list[str]) -> Iterator[Row]:
+    from geval.studies._small_estimators import FixedModel
 
-    threshold, metrics = THRESHOLDS.get(data.task), _metrics(data)
+    threshold = RELATED_THRESHOLDS.get(data.task)
     structure = {k: v for k, v in data.structure.items() if k != "prediction_points"}
     models, results = {}, {}
     for name, columns in COLUMNS.items():
@@ -122,48 +114,52 @@ def _fixed_models(data: RelatedRows) -> Iterator[Row]:
         proba = None if threshold is None else model.predict_proba(data.X)
         predicted = model.predict(data.X)
         results[name] = score(data.y, predicted, proba=proba, metrics=metrics, **structure)
-    for metric in (metric.name for metric in metrics):
-        tested = {name: result._tested(metric) for name, result in results.items()}
-        yield from _comparison_rows("fixed", tested["a"], tested["b"], tested.pop("weaker"))
-        truths = {name: _truth(data, models[name], metric) for name in tested}
-        yield from _interval_rows("fixed", "interval", tested["a"], truths["a"], with_findings=True)
-        found = ranking(tested, LEVEL, [], np.random.default_rng(0))
-        yield _row("fixed", "best_kept", metric, _keeps_the_best(found.table, truths, metric))
-        if metric != "roc_auc":
+    weaker = results.pop("weaker")
+    for metric in metrics:
+        truth = _truth(data, models["a"], metric)
+        yield from _interval_rows("fixed", "interval", results["a"], metric, truth, FINDINGS)
+        if metric == "brier":
+            continue
+        yield from _comparison_rows("fixed", metric, results["a"], results["b"], weaker)
+        truths = {name: _truth(data, models[name], metric) for name in results}
+        found = rank(results, metric=metric)
+        yield _row("fixed", "best_kept", metric, _keeps_the_best(found, truths))
+        if metric == metrics[0]:
             truth = truths[found.best]
             yield _row("fixed", "winner", metric, found.table["estimate"].iloc[0] - truth)
             yield _row("fixed", "corrected", metric, found.corrected - truth)
 
 
-def _metrics(data: RelatedRows) -> list[Metric]:
-    names = ["error_rate", "roc_auc"] if data.task in THRESHOLDS else ["mse"]
-    return [NAMED[name] for name in names]
-
-
 def _truth(data: RelatedRows, model: Any, metric: str) -> float:
-    return data.true_auc(model) if metric == "roc_auc" else data.true_error(model)
+    if metric.startswith("roc_auc"):
+        return data.true_auc(model, within_groups=metric != "roc_auc")
+    return data.true_brier(model) if metric == "brier" else data.true_error(model)
 
 
-def _keeps_the_best(table: pd.DataFrame, truths: Mapping[str, float], metric: str) -> bool:
-    best = (max if NAMED[metric].greater_is_better else min)(truths, key=truths.__getitem__)
-    return bool(table["could_be_best"][best])
+def _keeps_the_best(ranking: Ranking, truths: Mapping[str, float]) -> bool:
+    best = min(truths, key=lambda name: NAMED[ranking.metric].sign() * truths[name])
+    return bool(ranking.table["could_be_best"][best])
 
 
 def _interval_rows(
-    learner: str, method: str, tested: Tested, truth: float, *, with_findings: bool = False
+    learner: str,
+    method: str,
+    result: Evaluation,
+    metric: str,
+    truth: float,
+    findings: tuple[str, ...] = (),
 ) -> Iterator[Row]:
-    found = unit_t.interval(tested, LEVEL, [])
+    found = result.interval(metric, level=LEVEL)
     for end in ("estimate", "low", "high"):
-        yield _row(learner, f"{method}_{end}", found.metric, getattr(found, end) - truth)
-    for finding in found.findings:
-        if with_findings and finding.code in FINDINGS:
-            yield Row(learner, finding.code, found.metric, 1)
+        yield _row(learner, f"{method}_{end}", metric, getattr(found, end) - truth)
+    yield from (Row(learner, f.code, metric, 1) for f in found.findings if f.code in findings)
 
 
-def _comparison_rows(learner: str, own: Tested, twin: Tested, rival: Tested) -> Iterator[Row]:
+def _comparison_rows(
+    learner: str, metric: str, own: Evaluation, twin: Evaluation, rival: Evaluation
+) -> Iterator[Row]:
     for method, other in (("false_positive", twin), ("power", rival)):
-        found = unit_t.comparison(own, other, LEVEL, [])
-        yield _row(learner, method, found.metric, found.p_value < 1 - LEVEL)
+        yield _row(learner, method, metric, own.compare(other, metric).p_value < 1 - LEVEL)
 
 
 def _row(learner: str, method: str, metric: str, value: float) -> Row:
@@ -201,6 +197,7 @@ STUDY = Study(
             ("clumps", 400, 20),
             ("map", 400, 20),
         ),
+        *_settings(["classification"], ("hospitals", 500, 5), ("hospitals", 1000, 20)),
         *_settings(["heavy_tails", "rare_class"], ("rows", 200, 200)),
     ],
     replicate=replicate,

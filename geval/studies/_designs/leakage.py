@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 from geval._base.checks import as_seed
-from geval._core.doors.evaluate import evaluate
+from geval._core.entry.evaluate import evaluate
 from geval.learners import ForestClassifier
 from geval.studies._study import Row, Setting, Study, grid
 

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import KFold, ShuffleSplit
 
 from geval._base.checks import as_seed
+from geval._base.splitting import Split
 from geval.simulate import spirals
 from geval.splitters import Bootstrap, GroupedKFold
-from geval.splitters._base import Split
 from geval.studies._study import Row, Setting, Study, grid
 
 NOISE, NEIGHBOURS = 0.2, np.array([1, 5, 9, 15])

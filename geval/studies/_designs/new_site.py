@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut
 
-from geval._core.doors.evaluate import evaluate
+from geval._core.entry.evaluate import evaluate
 from geval.studies._patients import Population
 from geval.studies._study import Row, Setting, Study, grid
 

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from sklearn.model_selection import StratifiedKFold
 
 from geval._base.checks import as_seed
-from geval.simulate._lecture import RARE_CLASS_CENTRE, rare_class
+from geval.simulate import RARE_CLASS_CENTRE, rare_class
 from geval.studies._study import Row, Setting, Study, grid
 
 FOLDS = 5

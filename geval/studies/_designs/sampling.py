@@ -8,12 +8,11 @@ from scipy import stats
 from sklearn.model_selection import KFold
 
 from geval._base.checks import as_seed
-from geval.metrics._named import NAMED
-from geval.metrics._weighted import design_estimate
-from geval.simulate._sampling import (
-    FEATURES,
+from geval.metrics import NAMED, design_estimate
+from geval.simulate import (
     INTERCEPT,
-    NOISE_VARIANCE,
+    SAMPLING_FEATURES,
+    SAMPLING_NOISE_VARIANCE,
     SKEWED,
     sample_by_size,
     skewed_population,
@@ -30,7 +29,7 @@ def replicate(setting: Setting, rng: np.random.Generator, *, cv_trees: int = 25)
     population_size = UNITS_PER_ROW * setting["n"]
     population = skewed_population(population_size, random_state=rng)
     sample = sample_by_size(population, setting["n"], random_state=rng)
-    features = [name for name in FEATURES if name != "x2" or setting["features"] == "all"]
+    features = [name for name in SAMPLING_FEATURES if name != "x2" or setting["features"] == "all"]
     X, y, weights = (sample[columns].to_numpy() for columns in (features, "y", "weight"))
     designs = {
         "cv": (np.ones(len(y)), None),
@@ -72,8 +71,8 @@ def true_mse(
     future, weights = future_features(rng)
     sees_x2 = "x2" in features
     mean = INTERCEPT + future[:, 0] + (future[:, 1] if sees_x2 else SKEWED.mean())
-    variance = NOISE_VARIANCE + (0 if sees_x2 else SKEWED.var())
-    X_test = future[:, [FEATURES.index(name) for name in features]]
+    variance = SAMPLING_NOISE_VARIANCE + (0 if sees_x2 else SKEWED.var())
+    X_test = future[:, [SAMPLING_FEATURES.index(name) for name in features]]
     prediction = fit_predict(learner, X, y, X_test, n_trees=FOREST_SIZE, rng=rng)
     return prediction.mse(mean, weights) + variance
 
@@ -84,7 +83,7 @@ def future_features(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     The rare, huge values of x1 and x2 carry much of the error, so they are drawn more often: the
     share of the population above each is the cube of a uniform number, and not that number.
     """
-    uniform = stats.qmc.Sobol(len(FEATURES), seed=as_seed(rng)).random(TEST_POINTS)
+    uniform = stats.qmc.Sobol(len(SAMPLING_FEATURES), seed=as_seed(rng)).random(TEST_POINTS)
     uniform += 2.0**-31  # the middle of Sobol's cells, so never 0
     tails = uniform[:, :2]
     features = np.column_stack([SKEWED.isf(tails**3), stats.norm.ppf(uniform[:, 2:])])

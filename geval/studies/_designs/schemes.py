@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.model_selection import KFold, RepeatedKFold, ShuffleSplit
 
 from geval._base.checks import as_seed
-from geval._core.inference.point632 import (
+from geval._core.refitting.point632 import (
     no_information_loss,
     out_of_bag_loss,
     point632,

@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from geval._base.checks import as_seed
-from geval._core.doors.evaluate import evaluate
-from geval.simulate._structured import StructuredData, crossed, nested, panel
+from geval._core.entry.evaluate import evaluate
+from geval.simulate import StructuredData, crossed, nested, panel
 from geval.studies._study import Row, Setting, Study, grid
 
 N_TREES = 20

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from geval._base.checks import as_seed
-from geval._core.doors.evaluate import evaluate
-from geval.metrics._weighted import effective_sample_size
+from geval._core.entry.evaluate import evaluate
+from geval.metrics import effective_sample_size
 from geval.studies._patients import Population
 from geval.studies._study import Row, Setting, Study
 

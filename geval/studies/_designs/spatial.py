@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from geval._base.checks import as_seed
-from geval.simulate._spatial import FEATURES, NOISE_VARIANCE, SAMPLINGS, SpatialData, spatial
+from geval._base.splitting import Split
+from geval.simulate import SAMPLINGS, SPATIAL_FEATURES, SPATIAL_NOISE_VARIANCE, SpatialData, spatial
 from geval.splitters import KNNDM, BufferedLeaveOneOut, SpatialBlockKFold, SpatialClusterKFold
-from geval.splitters._base import Split
 from geval.studies._regression import FOREST_SIZE, LEARNERS, fit_predict
 from geval.studies._study import Row, Setting, Study, grid
 
@@ -28,9 +28,9 @@ def replicate(
             trees = loo_trees if method == "buffered_loo" else n_trees
             yield Row(learner, method, "mse", _pooled_mse(learner, data, folds, trees, rng))
         for method, cells in {"truth": data.map, "truth_new_region": data.new_region}.items():
-            X = cells[FEATURES].to_numpy()
+            X = cells[SPATIAL_FEATURES].to_numpy()
             prediction = fit_predict(learner, data.X, data.y, X, n_trees=n_trees, rng=rng)
-            error = prediction.mse(cells["signal"].to_numpy()) + NOISE_VARIANCE
+            error = prediction.mse(cells["signal"].to_numpy()) + SPATIAL_NOISE_VARIANCE
             yield Row(learner, method, "mse", error)
 
 

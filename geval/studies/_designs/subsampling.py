@@ -6,16 +6,16 @@ import numpy as np
 from sklearn.model_selection import ShuffleSplit
 
 from geval._base.checks import as_seed
-from geval.studies._lecture import SpiralsExperiment
+from geval.studies._lecture import SUBSAMPLES, SpiralsExperiment
 from geval.studies._study import Row, Setting, Study, grid
 
-ROWS, SPLITS = 500, 50
+ROWS = 500
 
 
 def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
     experiment = SpiralsExperiment(ROWS, rng)
     n_train = round(setting["split_rate"] * ROWS)
-    splitter = ShuffleSplit(SPLITS, train_size=n_train, random_state=as_seed(rng))
+    splitter = ShuffleSplit(SUBSAMPLES, train_size=n_train, random_state=as_seed(rng))
     scores = experiment.scores(splitter.split(experiment.X))
     yield experiment.row("holdout", scores[0])
     yield experiment.row("subsampling", scores.mean())

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import KFold
 
-from geval._core.doors.rank import rank
+from geval._core.entry.rank import rank
 from geval.studies._study import Row, Setting, Study, grid
 
 FOLDS = 5

@@ -1,0 +1,26 @@
+"""The title of each chapter, by its file name, for the results that point to one."""
+
+TITLES = {
+    "by_hand": "Cross-validation by hand",
+    "clustered_data": "Clustered data",
+    "comparing_models": "Comparing models",
+    "concept_drift": "Concept drift",
+    "confidence_intervals": "Confidence intervals for the error",
+    "cv_non_independence": "The folds are not independent",
+    "dependent_series": "Dependent series",
+    "evaluating_classifiers": "Evaluating classifiers",
+    "forecasting_the_error": "Forecasting the error",
+    "hierarchical_classification": "Hierarchical classification",
+    "leakage": "Leakage",
+    "new_population": "A new population",
+    "pessimistic_bias": "Pessimistic bias",
+    "replication": "Agreement with the published studies",
+    "several_structures": "Several structures at once",
+    "short_guideline": "A short guideline",
+    "spatial_data": "Spatial data",
+    "subsampling": "Hold-out and subsampling",
+    "test_set": "A dedicated test set",
+    "tuning": "Tuning and selection bias",
+    "unequal_sampling": "Unequal sampling probabilities",
+    "your_own_data": "Your own data",
+}

@@ -1,1 +1,0 @@
-"""The public functions. Each is a short walk along the same way."""

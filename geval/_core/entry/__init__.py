@@ -1,0 +1,1 @@
+"""The entry functions. Each is a short walk along the same way."""

@@ -1,0 +1,81 @@
+"""A report's figures."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+
+from geval import plots
+from geval._base.colours import BLUE, GREEN
+from geval._base.text import capital, format_number
+from geval._tools.report.analysis import Analysis
+from geval._tools.report.page import labels
+from geval.plots import legend_above, method_style, one_panel, panels
+
+_COLOURS = {"ordinary": method_style("cv").colour, "without_time": GREEN}
+_PAGE_WIDTH = 5.4  # inches, so that the labels can still be read on a phone
+
+
+def draw_estimates(analysis: Analysis) -> Figure:
+    estimates, schemes = analysis.estimates, analysis.schemes
+    figure, axes = one_panel(None, height=1.5 + 0.2 * estimates.size)
+    thickness = 0.8 / len(schemes)
+    for at, (key, scheme) in enumerate(schemes.items()):
+        places = np.arange(len(estimates)) - 0.4 + (at + 0.5) * thickness
+        colour = _COLOURS.get(key, BLUE)
+        bars = axes.barh(places, estimates[key], thickness, color=colour, label=scheme.name)
+        axes.bar_label(bars, list(map(format_number, estimates[key])), padding=3, fontsize=9)
+    axes.set_yticks(range(len(estimates)), list(labels(analysis).values()), parse_math=False)
+    axes.tick_params(axis="y", length=0)
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    axes.set_xlabel(capital(analysis.metric.label))
+    legend_above(figure)
+    return figure
+
+
+def draw_splits(analysis: Analysis) -> Figure:
+    schemes, main = list(analysis.schemes.values()), analysis.schemes[analysis.main]
+    if analysis.question.predictions:
+        raise ValueError("A report on given predictions has no splits. Use plot_estimates().")
+    pairs = {s.name: [(split.train, split.test) for split in s.first_repeat] for s in schemes}
+    if main.design.future.keywords == ["coords"]:
+        return plots.fold_map(pairs, main.structure["coords"], lonlat="lonlat" in main.settings)
+    heights = [2 + min(len(splits), 20) for splits in pairs.values()]
+    figure, axes = panels(len(schemes), height=0.9 * len(schemes) + 0.17 * sum(heights))
+    axes[0, 0].get_gridspec().set_height_ratios(heights)
+    for ax, scheme in zip(axes[:, 0], schemes, strict=True):
+        # Ordinary CV is drawn along the structure that it ignores.
+        source = scheme if scheme.declared else main
+        along = {k: source.structure[k] for k in source.design.future.keywords[:1] if k != "coords"}
+        plots.splits(pairs[scheme.name], analysis.question.y, title=scheme.name, ax=ax, **along)
+    return figure
+
+
+def page_figures(analysis: Analysis) -> dict[str, str]:
+    drawers: dict[str, Callable[[], Figure]] = {}
+    if not analysis.question.predictions:
+        drawers["splits"] = partial(draw_splits, analysis)
+    if analysis.forecast:
+        drawers["forecast"] = analysis.forecast.plot
+    if analysis.calibration is not None:
+        drawers["calibration"] = partial(plots.calibration, analysis.calibration)
+    return {name: _as_address(draw) for name, draw in drawers.items()}
+
+
+def _as_address(draw: Callable[[], Figure]) -> str:
+    """Draw a figure in the book's style, and return it as the `src` of an image."""
+    image = io.BytesIO()
+    # A label in a script that the font lacks is no reason to warn on the terminal.
+    with plt.rc_context(), plt.ioff(), warnings.catch_warnings(action="ignore"):
+        plots.use_style()
+        figure = draw()
+        figure.set_figwidth(min(figure.get_figwidth(), _PAGE_WIDTH))
+        figure.savefig(image, format="png", dpi=160, bbox_inches="tight")
+        plt.close(figure)
+    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -1,0 +1,175 @@
+"""What `report` returns."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from geval._base.checks import check_choice
+from geval._base.files import atomic_write
+from geval._base.findings import Finding, HasFindings
+from geval._core.design.splits import describe_scheme
+from geval._tools.report.analysis import Analysis
+from geval._tools.report.page import (
+    SECTIONS,
+    check_destination,
+    describe_columns,
+    render_page,
+    render_section,
+)
+from geval._tools.report.script import write_script
+from geval._version import __version__
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Report(HasFindings):
+    """What :func:`report` returns. Printed or displayed, it gives the answer in plain words.
+
+    Attributes
+    ----------
+    estimates : DataFrame
+        One row for ``"constant"`` and for each model. The columns are ``ordinary``;
+        ``structured``, if any structure was declared; and ``without_time``, for new groups or
+        regions, if those were declared beside a time. For predictions, the one column is ``given``.
+    model : str
+        The model that the answer quotes: the best under the scheme that fits the data.
+    interval : ConfidenceInterval or None
+        That model's :meth:`Evaluation.interval`. Where there is none, the answer says why.
+    evaluations : dict
+        Each model's :class:`Evaluation` under that scheme.
+    ranking, forecast
+        What :func:`rank` and :func:`forecast_error` returned, or None.
+    findings : list of Finding
+        What was left out of the file, and what may mislead.
+    warnings : list of str
+        The findings' messages.
+    """
+
+    estimates: pd.DataFrame
+    model: str
+    interval: Any
+    evaluations: dict[str, Any]
+    ranking: Any
+    forecast: Any
+    findings: list[Finding]
+    _analysis: Analysis
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """Each column's ``type``, its ``missing`` values among the rows read, and its ``use``."""
+        return describe_columns(self._analysis)
+
+    @property
+    def script(self) -> str:
+        """Python code that gives the same numbers."""
+        return write_script(self._analysis)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for the methods section of a paper."""
+        return " ".join(repr(self.section("methods")).split())
+
+    def section(self, name: str) -> object:
+        """Return a part of the report, to print or to display in a notebook.
+
+        The parts are "answer", "models", "details" (groups, periods and calibration), "table",
+        "splits", "warnings", "methods" and "script".
+        """
+        check_choice(name, "section", SECTIONS)
+        return render_section(self._analysis, name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as one HTML page, which needs no other file and no connection."""
+        from geval._tools.report.figures import page_figures
+
+        check_destination(file := Path(path).expanduser(), self._analysis.question.file)
+        page = render_page(self._analysis, page_figures(self._analysis))
+        with atomic_write(file) as saved:
+            saved.write(page.encode())
+
+    def plot_estimates(self) -> "Figure":
+        """Draw each model's estimate under each scheme."""
+        from geval._tools.report.figures import draw_estimates
+
+        return draw_estimates(self._analysis)
+
+    def plot_splits(self) -> "Figure":
+        """Draw each scheme's first repeat: along time, on a map, or by group."""
+        from geval._tools.report.figures import draw_splits
+
+        return draw_splits(self._analysis)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what ``geval report --json`` prints."""
+        analysis, scores = self._analysis, self.estimates.loc[self.model].to_dict()
+        question, structured = analysis.question, scores.get("structured")
+        interval, ranking, forecast = self.interval, self.ranking, self.forecast
+        period = analysis.last_period
+        return {
+            "geval_version": __version__,
+            "target": question.target,
+            "task": question.task,
+            "metric": question.metric,
+            "greater_is_better": analysis.greater_is_better,
+            "model": self.model,
+            "estimate": scores[analysis.main],
+            "ordinary": scores.get("ordinary"),
+            "structured": structured,
+            "gap": None if structured is None else structured - scores["ordinary"],
+            "interval": interval
+            and {
+                "model": self.model,
+                **_without_nan(interval),
+                "warnings": interval.warnings,
+                "findings": _coded(interval.findings),
+            },
+            "interval_note": analysis.lacking.get("interval"),
+            "estimates": self.estimates.to_dict("index"),
+            "could_be_best": ranking and ranking.table.query("could_be_best").index.tolist(),
+            "corrected": ranking and ranking.corrected,
+            "last_period": None if period is None else list(map(_moment, period)),
+            "forecast": forecast
+            and {"time": _moment(forecast.table.index[0]), **forecast.table.iloc[0]},
+            "schemes": {
+                key: {
+                    "name": scheme.name,
+                    "cv": describe_scheme(scheme.design.cv) if scheme.first_repeat else None,
+                    "future": scheme.future,
+                }
+                for key, scheme in analysis.schemes.items()
+            },
+            "rows_read": question.n_rows_read,
+            "rows_used": len(question.y),
+            "columns": self.columns.to_dict("index"),
+            "notes": question.notes,
+            "undeclared": analysis.suspicions,
+            "warnings": self.warnings,
+            "findings": _coded(self.findings),
+            "methods": self.methods,
+            "seed": analysis.seed,
+        }
+
+    def __repr__(self) -> str:
+        return repr(self.section("answer"))
+
+    def _repr_html_(self) -> str:
+        return render_section(self._analysis, "answer")._repr_html_()
+
+
+def _coded(findings: list[Finding]) -> list[dict[str, str]]:
+    return [{"code": f.code, "message": f.message, "chapter": f.chapter} for f in findings]
+
+
+def _without_nan(result: Any) -> dict[str, Any]:
+    items = [(name, value) for name, value in vars(result).items() if name != "models"]
+    return {k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in items}
+
+
+def _moment(time: Any) -> str | float:
+    return time.isoformat() if isinstance(time, pd.Timestamp) else float(time)
