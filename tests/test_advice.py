@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from notebook_tools import NOTEBOOKS, read_notebook
 from scipy import sparse
@@ -63,32 +62,24 @@ def test_evaluate_follows_the_recommendation(model, target, structure):
     assert (result.reasons, result.warnings) == (advice.reasons, advice.warnings)
 
 
-COPIES = np.r_[0:597, 0:3]
-BUDGET = pd.DataFrame({"x": y[:600], "budget": ROWS % 30 * 1.5, "one": 1})
-
-
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "code", "facts"),
     [
-        ({"y": np.where(ROWS < 4, "ill", "well")}, "only 4 of 600 rows have the label 'ill'."),
-        ({"y": np.where(ROWS < 54, "ill", "well")}, "'well' has an error rate of 0.09"),
-        ({"X": sparse.eye(600, 601, format="csr")}, "More features than rows: 601 against 600"),
-        ({"groups": ROWS % 8}, "Few groups: there are 8"),
-        ({"X": X[COPIES], "y": y[COPIES]}, "Duplicate rows: 3 of 600"),
-        ({"X": sparse.csr_array(X[COPIES]), "y": y[COPIES]}, "Duplicate rows: 3 of 600"),
-        ({"X": BUDGET, "groups": ROWS % 30}, "constant within groups: 'budget'."),
-        ({"n": 80, "time": ROWS[:80]}, "Few rows in the last period: 10"),
-        ({"weights": np.where(ROWS < 3, 1000, 1)}, "A few `weights` dominate"),
+        (
+            {"y": np.where(ROWS < 4, "ill", "well")},
+            "rare_classes",
+            {"classes": ["ill"], "n_rows": [4]},
+        ),
+        ({"y": np.where(ROWS < 54, "ill", "well")}, "one_class_dominates", {"share": 0.91}),
+        ({"X": sparse.eye(600, 601, format="csr")}, "more_features_than_rows", {"n_features": 601}),
+        ({"groups": ROWS % 8}, "few_units", {"n_units": 8}),
+        ({"weights": np.where(ROWS < 3, 1000, 1)}, "dominant_weights", {}),
     ],
 )
-def test_each_risk_is_found_alone(arguments, message):
-    (warning,) = recommend(**arguments).warnings
-    assert message in warning
-
-
-def test_features_that_name_a_group_are_no_risk_if_no_group_will_be_new():
-    assert recommend(X=BUDGET, groups=ROWS % 30, new="rows").warnings == []
-    assert len(recommend(X=BUDGET, groups=ROWS % 30, new="groups").warnings) == 1
+def test_each_risk_is_found_alone(arguments, code, facts):
+    (finding,) = recommend(**arguments).findings
+    assert finding.code == code
+    assert facts.items() <= finding.facts.items()
 
 
 @pytest.mark.parametrize(

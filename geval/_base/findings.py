@@ -81,6 +81,13 @@ def distinct(findings: Iterable[Finding | None]) -> list[Finding]:
     return sorted(by_message.values(), key=lambda finding: not finding.urgent)
 
 
+def superseding(known: Iterable[Finding], new: Iterable[Finding | None]) -> list[Finding]:
+    """Return both, except that a new finding takes the place of known ones with its code."""
+    found = distinct(new)
+    codes = {finding.code for finding in found}
+    return distinct([*(finding for finding in known if finding.code not in codes), *found])
+
+
 def announce(findings: Iterable[Finding | None]) -> list[Finding]:
     """Warn of the urgent findings, at the line that called geval, and return all."""
     found = distinct(findings)

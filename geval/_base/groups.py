@@ -10,12 +10,6 @@ import pandas as pd
 
 from geval._base.checks import as_columns, encode_labels
 
-# If every hospital has the wards 1 and 2, the table looks just like users by items. We take the
-# columns as nested if the inner one has too few labels to be worth crossed folds. The bar is higher
-# for a column that comes before the outer one, since people list the outer one first.
-_MOST_REUSED_LABELS, _MOST_REUSED_LABELS_IF_FIRST = 4, 2
-_SERIAL_LABEL = r"\D*\d+(?:\.0)?|(?:.*[ _-])?[A-Za-z]"  # 2, "W2", "b" or "ward B", but no real name
-
 
 @dataclass(frozen=True)
 class Groups:
@@ -27,8 +21,8 @@ class Groups:
     ids: dict[Any, np.ndarray]
     #: For each column, the columns that it is nested in, from the finest to the coarsest.
     parents: dict[Any, list[Any]]
-    #: For a column that we took to be numbered anew within another, that other.
-    numbered_within: dict[Any, Any]
+    #: For each column, what tells equal labels apart: other columns, or None for the strata.
+    numbered_within: dict[Any, list[Any]]
 
     def outermost(self, names: Iterable[Any] | None = None) -> list[Any]:
         """Return those of the columns that lie inside none of the others. Several are crossed."""
@@ -49,6 +43,11 @@ class Groups:
         """Number a column's groups from 0, in order of first appearance."""
         return pd.factorize(self.ids[name])[0]
 
+    def keys(self, name: Any, strata: np.ndarray | None) -> dict[Any, np.ndarray]:
+        """Return the columns that together name a group, from the outermost to its own."""
+        names = [*self.numbered_within[name], name]
+        return {"strata" if n is None else n: self.labels.get(n, strata) for n in names}  # type: ignore[misc]
+
     def count(self, name: Any) -> int:
         return len(pd.unique(self.ids[name]))
 
@@ -57,7 +56,8 @@ class Groups:
         return replace(self, labels=labels, ids={name: ids[rows] for name, ids in self.ids.items()})
 
 
-def read_groups(groups: Any, strata: np.ndarray | None = None) -> Groups:
+def read_groups(groups: Any, strata: np.ndarray | None = None, *, nested: bool = False) -> Groups:
+    """Equal labels are one group. With `nested`, they start anew in the strata and to the left."""
     columns = as_columns(groups, "groups")
     labels = {}
     for name, column in columns.items():
@@ -65,17 +65,35 @@ def read_groups(groups: Any, strata: np.ndarray | None = None) -> Groups:
             column, "groups" if len(columns) == 1 else f"groups[{name!r}]"
         )
         labels[name] = distinct[codes]
-    ids = {name: own if strata is None else tell_apart(own, strata) for name, own in labels.items()}
-    numbered_within = _find_reused_labels(ids)
+    ids, numbered_within, outer, key = {}, {}, strata, [None] * (strata is not None)
+    for name, own in labels.items():
+        ids[name] = tell_apart(own, outer) if nested and outer is not None else own
+        numbered_within[name] = [] if ids[name] is own else key
+        outer, key = ids[name], [*numbered_within[name], name]
+        if strata is not None:
+            check_in_one_stratum(ids[name], strata, "`groups`" if len(labels) == 1 else repr(name))
     parents: dict[Any, list[Any]] = {name: [] for name in ids}
     for first, second in combinations(ids, 2):
         if _is_inside(ids[second], ids[first]):
             parents[second].append(first)
         elif _is_inside(ids[first], ids[second]):
             parents[first].append(second)
-    for outer in parents.values():
-        outer.sort(key=lambda name: -len(pd.unique(ids[name])))
+    for names in parents.values():
+        names.sort(key=lambda name: -len(pd.unique(ids[name])))
     return Groups(labels, ids, parents, numbered_within)
+
+
+def check_in_one_stratum(units: np.ndarray, strata: np.ndarray, name: str) -> None:
+    if _is_inside(units, strata):
+        return
+    pairs = pd.DataFrame({"unit": units, "stratum": strata}).drop_duplicates()
+    unit = pairs["unit"][pairs["unit"].duplicated()].tolist()[0]
+    first, second = pairs["stratum"][pairs["unit"] == unit].tolist()[:2]
+    raise ValueError(
+        f"The group {unit!r} of {name} lies in the strata {first!r} and {second!r}. If the labels "
+        f"start anew in each stratum, pass nested=True. If it is the same group in both, as with a "
+        f"patient in two waves, leave `strata` out: a sampling unit has one stratum."
+    )
 
 
 def tell_apart(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
@@ -89,30 +107,3 @@ def _pair_codes(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
 
 def _is_inside(inner: np.ndarray, outer: np.ndarray) -> bool:
     return bool(_pair_codes(inner, outer).max() + 1 == len(pd.unique(inner)))
-
-
-def _find_reused_labels(ids: dict[Any, np.ndarray]) -> dict[Any, Any]:
-    """Return the columns that are numbered anew within another, and tell their `ids` apart."""
-    names, found = list(ids), {}
-    searches = [(name, names[:at], _MOST_REUSED_LABELS) for at, name in enumerate(names)]
-    searches += [
-        (name, names[at + 1 :], _MOST_REUSED_LABELS_IF_FIRST) for at, name in enumerate(names)
-    ]
-    for inner, others, most in searches:
-        if outers := [outer for outer in others if _restarts(ids[inner], ids[outer], most)]:
-            found[inner] = max(outers, key=lambda name: len(pd.unique(ids[name])))
-            ids[inner] = _pair_codes(ids[inner], ids[found[inner]])
-    return found
-
-
-def _restarts(inner: np.ndarray, outer: np.ndarray, most_labels: int) -> bool:
-    """Tell whether each outer group has the first few of the inner labels, as in 1, 2, 3, 1, 2."""
-    if _is_inside(inner, outer) or _is_inside(outer, inner):
-        return False
-    rank, labels = pd.factorize(inner, sort=True)
-    if not pd.Series(labels).astype(str).str.fullmatch(_SERIAL_LABEL).all():
-        return False
-    ranks = pd.Series(rank).groupby(pd.factorize(outer)[0])
-    counts = ranks.nunique()
-    is_ragged = (counts < len(labels)).sum() > 1
-    return bool((counts == ranks.max() + 1).all() and (is_ragged or len(labels) <= most_labels))

@@ -1,5 +1,6 @@
 """Keep rows out of training until their target is known."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -12,10 +13,35 @@ import pandas as pd
 from geval._base.splitting import Split
 from geval._base.time import as_instants, as_time, time_column
 
+_MONTHS_IN = {
+    "M|MS|ME|(?i:mo|mons?|months?)": 1,
+    "(?i:q|qs|qe|quarters?)": 3,
+    "(?i:y|ys|ye|yrs?|years?)": 12,
+}
+_ISO = re.compile(r"P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?")
+
+
+def _calendar_length(text: str) -> Any:
+    """Read months, quarters and years, which pandas would take for minutes or milliseconds."""
+    if (iso := _ISO.fullmatch(text.strip())) and (iso[1] or iso[2]):
+        years, months, weeks, days = (int(count or 0) for count in iso.groups())
+        return pd.DateOffset(months=12 * years + months, days=7 * weeks + days)
+    for units, months in _MONTHS_IN.items():
+        if found := re.fullmatch(rf"(\d+) ?(?:{units})", text.strip()):
+            return pd.DateOffset(months=months * int(found[1]))
+    # What is left of these letters is a minute only beside hours or seconds.
+    has_clock = re.search(r"\d ?(h|s\b|sec)|^PT|^P\d+DT", text, re.IGNORECASE)
+    if re.search(r"\d ?(m|M|M[sSE])(?![A-Za-z])|^P[^T]*[MY]", text) and not has_clock:
+        raise ValueError(
+            f"horizon={text!r} could mean months, or minutes or less. Write whole months as "
+            f"'3 months', and minutes as '3min'."
+        )
+    return text
+
 
 def as_horizon(horizon: Any) -> Any:
     """Return a number, a Timedelta or a DateOffset that is not negative."""
-    value = horizon
+    value = _calendar_length(horizon) if isinstance(horizon, str) else horizon
     with suppress(ValueError):
         if isinstance(value, str):
             # pandas would read a bare "3" as nanoseconds.
@@ -33,7 +59,7 @@ def as_horizon(horizon: Any) -> Any:
     if not is_valid:
         raise ValueError(
             f"horizon={horizon!r} is not allowed. Use a length of time of at least 0: a number, "
-            f"a Timedelta, a text such as '90D', or pd.DateOffset(months=3)."
+            f"a Timedelta, or a text such as '90D' or '3 months'."
         )
     return value
 

@@ -1,6 +1,6 @@
 """Read hierarchical labels, given as path strings or as one column per level."""
 
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -97,8 +97,12 @@ def _split(labels: Any, name: str, sep: str) -> Labels:
                 f"read them as text: as numbers, 1.1 and 1.10 cannot be told apart."
             )
     texts = [_as_text(value) for value in values]
-    if not any(sep in text for text in texts):
-        _warn_of_other_separator(texts, name, sep)
+    if other := other_separator(texts, sep):
+        text = (
+            f"No label in `{name}` contains sep={sep!r}, so the classes count as unrelated, "
+            f"but most contain {other!r}. If that separates the levels, pass sep={other!r}."
+        )
+        announce([urgent("other_separator", text, "hierarchical_classification", sep=other)])
     return Labels(codes, [tuple(text.split(sep)) for text in texts])
 
 
@@ -124,15 +128,14 @@ def _as_text(value: Any) -> str:
     return str(int(value) if is_whole else value)
 
 
-def _warn_of_other_separator(texts: list[str], name: str, sep: str) -> None:
-    for other in _USUAL_SEPARATORS:
-        if 2 * sum(other in text for text in texts) > len(texts):
-            text = (
-                f"No label in `{name}` contains sep={sep!r}, so the classes count as unrelated, "
-                f"but most contain {other!r}. If that separates the levels, pass sep={other!r}."
-            )
-            announce([urgent("other_separator", text, "hierarchical_classification", sep=other)])
-            return
+def other_separator(texts: list[str], sep: str) -> str | None:
+    """Return a usual separator that most of the labels contain, if none contains `sep`."""
+    if any(sep in text for text in texts):
+        return None
+    is_common = (
+        2 * sum(other in text for text in texts) > len(texts) for other in _USUAL_SEPARATORS
+    )
+    return next(compress(_USUAL_SEPARATORS, is_common), None)
 
 
 def _describe_gap(path: ClassPath, name: str, where: str, sep: str) -> str:

@@ -1,14 +1,18 @@
 """A user's data, checked once: the features, the target, and what links the rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 from sklearn.utils import indexable
 
 from geval._base.checks import check_aligned, check_unmasked, count_rows
-from geval._base.findings import Finding, advisory, urgent
+from geval._base.paths import first_rows
+from geval._base.text import list_some
+from geval._base.time import as_instants, as_time
+from geval._core.copies import find_copies
 from geval._core.keywords import DataKeywords
 from geval._core.structure import COLUMNS, Structure, read_structure
 from geval._core.targets.choice import read_target
@@ -25,7 +29,6 @@ class Rows:
     #: Whether the index is the user's, and not our count of the rows.
     has_labels: bool
     structure: Structure
-    findings: list[Finding]
 
     @property
     def n_rows(self) -> int:
@@ -65,7 +68,7 @@ def check_data(X: Any, y: Any, kind: str | None, **keywords: Unpack[DataKeywords
             raise ValueError(f"`{name}` is None. Pass the features as `X` and the target as `y`.")
     check_unmasked(X, "X")
     rows = check_rows({"X": X, "y": y}, "y", kind, keywords)
-    y = as_model_input(y)
+    rows, y = replace(rows, structure=_with_copies(X, rows)), as_model_input(y)
     return Data(**vars(rows), X=indexable(X)[0], y=y if hasattr(y, "iloc") else rows.target.values)
 
 
@@ -83,6 +86,7 @@ def check_rows(
     if (n_rows := count_rows(given[first], first)) < 2:
         raise ValueError(f"`{first}` has {n_rows} rows, which is too few. Pass at least 2.")
     indexes = {n: c.index for n, c in columns.items() if isinstance(c, pd.Series | pd.DataFrame)}
+    _check_same_labels(indexes)
     labels = [indexes[name] for name in given if name in indexes]
     index = labels[0] if labels else pd.RangeIndex(n_rows)
     structure = read_structure(index, keywords)
@@ -96,26 +100,40 @@ def check_rows(
         index,
         bool(labels),
         structure,
-        [*_differing_labels(indexes), *_guessed_nesting(structure)],
     )
 
 
-def _differing_labels(indexes: dict[str, pd.Index]) -> list[Finding]:
-    """Notice inputs that were filtered differently. An index of 0, 1, ... says nothing."""
-    telling = [
-        (n, index) for n, index in indexes.items() if not index.equals(pd.RangeIndex(len(index)))
-    ]
-    found = []
+def _with_copies(X: Any, rows: Rows) -> Structure:
+    structure = rows.structure
+    if structure.new is not None and set(structure.new) <= {"rows"}:
+        return structure
+    times = None if structure.time is None else as_instants(as_time(structure.time))
+    if (copies := find_copies(X, rows.target.values, times)) is None:
+        return structure
+    # Copies inside one group or at one place are kept together anyway.
+    links = (
+        [structure.groups.codes(name) for name in structure.groups.ids] if structure.groups else []
+    )
+    links += [] if structure.coords is None else list(structure.coords.T)
+    first = first_rows(copies)[copies]
+    is_harmless = bool(links) and all(np.array_equal(link, link[first]) for link in links)
+    return structure if is_harmless else replace(structure, copies=copies)
+
+
+def _check_same_labels(indexes: dict[str, pd.Index]) -> None:
+    """Refuse inputs that were filtered differently. An index of 0, 1, ... says nothing."""
+    telling = [(n, i) for n, i in indexes.items() if not i.equals(pd.RangeIndex(len(i)))]
     for name, index in telling[1:]:
         first, reference = telling[0]
-        if not index.equals(reference) and not _same_levels_reordered(index, reference):
-            text = (
-                f"The index labels of `{name}` differ from those of `{first}`, and rows were "
-                f"paired by position. If they were filtered differently, take both from one "
-                f"table. If the positions are right, pass {name}.to_numpy()."
+        if index.equals(reference) or _same_levels_reordered(index, reference):
+            continue
+        if (is_shared := index.to_flat_index().isin(reference.to_flat_index())).any():
+            label = index[is_shared.argmin()]
+            raise ValueError(
+                f"`{name}` shares only some index labels with `{first}`, which lacks "
+                f"{list_some([label])}, as when they were filtered differently. Take both from one "
+                f"table; or, to pair the rows by position, pass {name}.to_numpy()."
             )
-            found.append(urgent("index_differs", text, "your_own_data", arguments=[first, name]))
-    return found
 
 
 def _same_levels_reordered(index: pd.Index, reference: pd.Index) -> bool:
@@ -125,18 +143,3 @@ def _same_levels_reordered(index: pd.Index, reference: pd.Index) -> bool:
         and index.nlevels > 1
         and index.reorder_levels(reference.names).equals(reference)
     )
-
-
-def _guessed_nesting(structure: Structure) -> list[Finding]:
-    found = []
-    for inner, outer in structure.groups.numbered_within.items() if structure.groups else []:
-        text = (
-            f"The labels of {inner!r} start anew in each {outer!r}, so the columns were taken as "
-            f"nested. If equal labels are the same {inner!r} everywhere, pass that column alone, "
-            f"or cv=geval.CombinedCV with a GroupedKFold for each column"
-        )
-        # Whoever asks for new inner groups gets a far too low error from a wrong guess.
-        matters = inner in (structure.new or ()) and outer not in (structure.new or ())
-        make = urgent if matters else advisory
-        found.append(make("numbered_within", text, "several_structures", inner=inner, outer=outer))
-    return found

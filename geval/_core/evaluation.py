@@ -22,7 +22,7 @@ from geval._core.inference.contributions import Tested
 from geval._core.inference.pairing import check_paired, in_order_of
 from geval._core.inference.results import Comparison, ConfidenceInterval
 from geval._core.inference.subgroups import by_label
-from geval._core.scoring import AGGREGATES, Scored, default_aggregate
+from geval._core.scoring import AGGREGATES, default_aggregate
 from geval._core.tables import tabulate_folds, tabulate_predictions
 from geval._core.targets.choice import suited_to
 from geval.metrics import Metric, effective_sample_size, resolve_metrics
@@ -82,7 +82,7 @@ class Evaluation(Shown):
     ) -> None:
         design, structure = held_out.design, held_out.structure
         scored = {
-            m.name: Scored(held_out, m, aggregate or default_aggregate(m, held_out))
+            m.name: Tested(held_out, m, aggregate or default_aggregate(m, held_out))
             for m in metrics
         }
         self.scores = pd.Series({name: each.score() for name, each in scored.items()}, name="score")
@@ -97,12 +97,16 @@ class Evaluation(Shown):
             self.weighting = "Hájek" if structure.population_size is None else "Horvitz-Thompson"
             tested = np.bincount(held_out.rows).nonzero()[0]
             self.effective_sample_size = effective_sample_size(structure.weights[tested])
-        self._held_out, self._metrics = held_out, {metric.name: metric for metric in metrics}
+        self._held_out, self._scored = held_out, scored
         self._words = {metric.name: metric.label for metric in metrics}
+
+    @property
+    def _metrics(self) -> dict[str, Metric]:
+        return {name: each.metric for name, each in self._scored.items()}
 
     @cached_property
     def folds(self) -> pd.DataFrame:
-        by_fold = {n: Scored(self._held_out, m, "mean").by_fold for n, m in self._metrics.items()}
+        by_fold = {name: each.by_fold for name, each in self._scored.items()}
         return tabulate_folds(self._held_out, by_fold)
 
     @cached_property
@@ -111,8 +115,10 @@ class Evaluation(Shown):
 
     def __getstate__(self) -> dict[str, Any]:
         # A result can be saved even if one of its metrics is a lambda.
-        saved = {name: metric for name, metric in self._metrics.items() if _pickles(metric)}
-        return vars(self) | {"folds": self.folds, "_metrics": saved}
+        saved = {
+            name: replace(each) for name, each in self._scored.items() if _pickles(each.metric)
+        }
+        return vars(self) | {"folds": self.folds, "_scored": saved}
 
     @property
     def estimate(self) -> float:
@@ -267,15 +273,16 @@ class Evaluation(Shown):
             )
         held_out = self._held_out
         target = suited_to(resolve_metrics(name), held_out.target)
-        return Rows(target, held_out.index, True, held_out.structure, []).read_metric(name)
+        return Rows(target, held_out.index, True, held_out.structure).read_metric(name)
 
     def _tested(self, asked: Any, held_out: HeldOut | None = None) -> Tested:
         metric, held_out = self._metric(asked), held_out or self._held_out
+        if metric is self._metrics.get(metric.name) and held_out is self._held_out:
+            return self._scored[metric.name]
         held_out = replace(held_out, target=suited_to([metric], held_out.target))
         aggregate = self.aggregate.get(metric.name) or default_aggregate(metric, held_out)
         tested = Tested(held_out, metric, aggregate)
-        if metric is not self._metrics.get(metric.name):
-            tested.score()  # raises the errors that `evaluate` would have raised
+        tested.score()  # raises the errors that `evaluate` would have raised
         return tested
 
     def _notes(self) -> list[tuple[str, str]]:
@@ -288,6 +295,8 @@ class Evaluation(Shown):
         else:
             repeats = folds["repeat"].nunique()
             fits = f"{self.n_fits:,}" + f", in {repeats} repeats" * (repeats > 1)
+            if earlier := self._held_out.earlier:
+                fits += f", of which {earlier.n_fits} test earlier periods for the interval"
             notes += [("Scheme", describe_scheme(self.cv)), ("Fits", fits)]
         if self.effective_sample_size is not None:
             size = format_number(self.effective_sample_size)

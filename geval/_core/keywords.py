@@ -19,6 +19,7 @@ class DataKeywords(TypedDict, total=False):
     weights: Any
     population_size: float | None
     strata: Any
+    nested: bool
     horizon: Any
     new: Any
     sep: str | None

@@ -46,6 +46,8 @@ class Plan:
         check_aggregate(aggregate, metrics, self.data.structure, self.design)
         held_out = engine.hold_out(keep_models=bool(self.keywords.get("keep_models")))
         found = engine.findings()
+        if not all(metric.is_mean and metric.response == "predict" for metric in metrics):
+            found = [f for f in found if f.code != "one_class_dominates"]  # its advice was taken
         return {
             name: Evaluation(each, metrics, aggregate, found) for name, each in held_out.items()
         }

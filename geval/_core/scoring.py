@@ -227,10 +227,12 @@ class Scored:
             raise ValueError(f"{message} The metric said: {error}") from error
         raise ValueError(message)
 
-    def _from_pairs(self) -> float:
+    def score_or_nan(self) -> float:
         with warnings.catch_warnings(action="ignore"):
-            score = self.combine(self._score_alone, self.sample).score
-        if not np.isnan(score):
+            return self.combine(self._score_alone, self.sample).score
+
+    def _from_pairs(self) -> float:
+        if not np.isnan(score := self.score_or_nan()):
             return score
         way_out = "Use stratified folds with several test rows, such as cv=5"
         if self.sample.groups is not None and self.metric.grouping == "across":

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geval._base.checks import check_complete, count_rows, describe_row, encode_labels, suggest
+from geval._base.checks import (
+    check_choice,
+    check_complete,
+    count_rows,
+    describe_row,
+    encode_labels,
+    suggest,
+)
 from geval._base.groups import Groups, read_groups
 from geval._base.horizon import known_from
 from geval._base.space import as_coordinates
@@ -36,6 +43,8 @@ class Structure:
     population_size: float | None = None
     strata: np.ndarray | None = None
     horizon: Any = None
+    #: A number for each row that its copies share, if there are copies beyond chance.
+    copies: np.ndarray | None = None
     #: Keywords and names of group columns, or None if the user did not say.
     new: tuple[Any, ...] | None = None
 
@@ -45,7 +54,7 @@ class Structure:
         return [name for name in CAN_BE_NEW if getattr(self, name) is not None]
 
     def take(self, rows: np.ndarray) -> "Structure":
-        names = (*COLUMNS, "time_labels")
+        names = (*COLUMNS, "time_labels", "copies")
         columns = {name: column for name in names if (column := getattr(self, name)) is not None}
         return replace(self, **{n: getattr(c, "iloc", c)[rows] for n, c in columns.items()})
 
@@ -54,6 +63,7 @@ def read_structure(index: pd.Index, keywords: DataKeywords) -> Structure:
     """Return the checked structure of columns that are known to have one entry per row."""
     get: Callable[..., Any] = keywords.get
     lonlat, time, points = get("lonlat", False), get("time"), get("prediction_points")
+    check_choice(nested := get("nested") or False, "`nested`", [True, False])
     _check_companions(keywords)
     strata = None
     if get("strata") is not None:
@@ -70,7 +80,7 @@ def read_structure(index: pd.Index, keywords: DataKeywords) -> Structure:
         _check_same_axes(get("coords"), points)
         points = as_coordinates(points, "prediction_points", lonlat=lonlat)
     structure = Structure(
-        groups=None if get("groups") is None else read_groups(get("groups"), strata),
+        groups=None if get("groups") is None else read_groups(get("groups"), strata, nested=nested),
         time=time,
         time_labels=time_labels,
         coords=None if get("coords") is None else as_coordinates(get("coords"), lonlat=lonlat),
@@ -92,6 +102,8 @@ def _check_companions(keywords: DataKeywords) -> None:
     ):
         if keywords.get(name) is not None and keywords.get(needed) is None:
             raise ValueError(f"`{name}` needs {what}. Pass `{needed}` too.")
+    if keywords.get("nested") and keywords.get("groups") is None:
+        raise ValueError("nested=True describes `groups`, which is missing. Pass `groups` too.")
     if keywords.get("lonlat") and keywords.get("coords") is None:
         raise ValueError("lonlat=True describes `coords`, which is missing. Pass `coords` too.")
 

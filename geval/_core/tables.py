@@ -56,9 +56,10 @@ def _label_folds(held_out: HeldOut) -> dict[str, Any]:
     for name in future.groups:
         assert structure.groups is not None
         key = "test_groups" if len(future.groups) == 1 else f"test_groups_{name}"
-        labels, codes = structure.groups.labels[name], structure.groups.codes(name)
+        codes, keys = structure.groups.codes(name), structure.groups.keys(name, structure.strata)
         firsts = [test[np.unique(codes[test], return_index=True)[1]] for test in tests]
-        found[key] = [tuple(labels[rows].tolist()) for rows in firsts]
+        by_fold = ([column[rows].tolist() for column in keys.values()] for rows in firsts)
+        found[key] = [tuple(zip(*each, strict=True) if each[1:] else each[0]) for each in by_fold]
     if future.time:
         assert structure.time_labels is not None
         instants = as_instants(as_time(structure.time))

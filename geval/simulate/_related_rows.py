@@ -19,9 +19,10 @@ SLOPES = np.tile([0.8, -0.5, 0.3], 2)
 N_COLUMNS = len(SLOPES) + 1  # the last is the noise
 THRESHOLDS = {"classification": 0.0, "rare_class": float(ndtri(0.9) * np.sqrt(1 + SLOPES @ SLOPES))}
 FIELD_RANGE = 0.1
-#: The share of each column's variance that the patients of one hospital have in common.
+#: The share of each column's variance that a hospital's or a period's rows have in common.
 IN_HOSPITALS = np.array([0.85] * len(SLOPES) + [0.1])
-_FUTURE_HOSPITALS = 128
+IN_PERIODS = np.array([0.0] * len(SLOPES) + [0.5])
+_FUTURE_CLUSTERS = 128
 
 
 class _Future(NamedTuple):
@@ -78,12 +79,12 @@ class RelatedRows:
         return float(np.mean((said - chances) ** 2 + chances * (1 - chances)))
 
     def true_auc(self, model: Any, *, within_groups: bool = False) -> float:
-        """Return a fitted classifier's AUC on future rows, or on pairs from one new cluster."""
+        """Return a fitted classifier's AUC on future rows, or on pairs from one new unit."""
         future, n_sets = self._future, 1
         if within_groups:
-            if list(self.structure) != ["groups"] or np.ndim(self.structure["groups"]) > 1:
-                raise ValueError("within_groups=True needs clusters, as with kind='hospitals'.")
-            future, n_sets = _future_in_clusters(self._shares), _FUTURE_HOSPITALS
+            if np.ndim(self._shares) == 0:
+                raise ValueError("within_groups=True needs kind='hospitals' or kind='periods'.")
+            future, n_sets = _future_in_clusters(self._shares), _FUTURE_CLUSTERS
         said, chances = model.predict_proba(future.X)[:, 1], self._chances(future)
         in_order = n_pairs = 0.0
         for values, ill in zip(np.split(said, n_sets), np.split(chances, n_sets), strict=True):
@@ -127,6 +128,8 @@ def related_rows(
         "weights"          Independent rows; those with much noise are sampled more often.
         "survey"           `n_units` sampling units, two in each stratum, with unequal weights.
         "series"           The shared part is autoregressive, and lasts ``n / n_units`` steps.
+        "periods"          `n_units` distinct times with equally many rows. Each time has a random
+                           shock, which is half of the noise. The features are independent.
         "space"            Points all over a square, a tenth of whose side is the range of the
                            shared part. The future is another region.
         "clumps"           The same, with the points in `n_units` clumps.
@@ -180,14 +183,14 @@ def _future(layout: _Layout, task: str) -> _Future:
 
 def _future_in_clusters(shares: float | np.ndarray) -> _Future:
     points, each = np.tile(_normal_points(), (2, 1)), np.broadcast_to(shares, N_COLUMNS)
-    shared = (np.sqrt(each) * _cluster_effects()).repeat(len(points) // _FUTURE_HOSPITALS, axis=0)
+    shared = (np.sqrt(each) * _cluster_effects()).repeat(len(points) // _FUTURE_CLUSTERS, axis=0)
     X = shared[:, :-1] + np.sqrt(1 - each[:-1]) * points
     return _Future(X, X @ SLOPES + shared[:, -1], float(np.sqrt(1 - each[-1])))
 
 
 @cache
 def _cluster_effects() -> np.ndarray:
-    return ndtri(qmc.Sobol(N_COLUMNS, seed=1).random(_FUTURE_HOSPITALS))
+    return ndtri(qmc.Sobol(N_COLUMNS, seed=1).random(_FUTURE_CLUSTERS))
 
 
 @cache
@@ -259,6 +262,11 @@ def _series(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
     return _Layout(lfilter([1], [1, -memory], shocks, axis=0), {"time": np.arange(n)})
 
 
+def _periods(n: int, n_units: int, rng: np.random.Generator) -> _Layout:
+    shared, structure, *_ = _clusters(n, n_units, rng)
+    return _Layout(shared, {"time": structure["groups"]}, shares=IN_PERIODS)
+
+
 def _fields(points: np.ndarray, rng: np.random.Generator, n_waves: int = 100) -> np.ndarray:
     """Return sums of random waves, whose correlation at distance d is exp(-(d / range)²)."""
     angles = points @ rng.normal(0, np.sqrt(2) / FIELD_RANGE, (2, n_waves))
@@ -295,6 +303,7 @@ _LAYOUTS: dict[str, Callable[[int, int, np.random.Generator], _Layout]] = {
     "weights": _weights,
     "survey": _survey,
     "series": _series,
+    "periods": _periods,
     "space": _space,
     "clumps": _clumps,
     "map": _map,

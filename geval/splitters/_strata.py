@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geval._base.checks import as_columns, as_generator, encode_labels
-from geval._base.groups import tell_apart
+from geval._base.checks import RandomState, as_columns, as_generator, encode_labels
+from geval._base.groups import check_in_one_stratum, tell_apart
 from geval._base.splitting import Split, splits_from_folds
 from geval.splitters._grouped import WholeUnitsKFold, check_enough_groups, count_classes
 
@@ -21,7 +21,6 @@ class WithinStrataKFold(WholeUnitsKFold):
 
     Pass ``strata=`` and, if there are sampling units, ``groups=`` to :func:`geval.evaluate`. To
     scikit-learn, pass the strata as ``groups=``, or two columns: the stratum and then the unit.
-    Units may be numbered within or across strata.
 
     Parameters
     ----------
@@ -31,6 +30,9 @@ class WithinStrataKFold(WholeUnitsKFold):
         How often to deal the units afresh.
     stratify : bool, default False
         Also spread the classes of `y` over the folds, by each unit's commonest class.
+    nested : bool, default False
+        Whether the units' labels start anew in each stratum. Otherwise a label that occurs in two
+        strata is an error.
     random_state : int, Generator or None
         An integer gives the same splits on every call.
 
@@ -39,7 +41,7 @@ class WithinStrataKFold(WholeUnitsKFold):
     >>> import numpy as np
     >>> from geval import WithinStrataKFold
     >>> design = np.array([["north", 1], ["north", 2], ["south", 1], ["south", 2]])
-    >>> for train, test in WithinStrataKFold(2).split(design, groups=design):
+    >>> for train, test in WithinStrataKFold(2, nested=True).split(design, groups=design):
     ...     print(design[test, 0])
     ['north' 'south']
     ['north' 'south']
@@ -47,10 +49,29 @@ class WithinStrataKFold(WholeUnitsKFold):
 
     structure = "strata"
 
-    def _split(self, n_rows: int, y: Any, groups: Any) -> Iterator[Split]:
-        strata, *units = (
-            encode_labels(c, "groups")[0] for c in as_columns(groups, "groups").values()
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        n_repeats: int = 1,
+        stratify: bool = False,
+        nested: bool = False,
+        random_state: RandomState = None,
+    ) -> None:
+        super().__init__(
+            n_splits, n_repeats=n_repeats, stratify=stratify, random_state=random_state
         )
+        self.nested = nested
+
+    def __repr__(self) -> str:
+        return " ".join(super().__repr__().split()).replace(" nested=False,", "")
+
+    def _split(self, n_rows: int, y: Any, groups: Any) -> Iterator[Split]:
+        encoded = [encode_labels(c, "groups") for c in as_columns(groups, "groups").values()]
+        strata, *units = (codes for codes, _ in encoded)
+        if len(units) == 1 and not self.nested:
+            of_stratum, of_unit = (labels[codes] for codes, labels in encoded)
+            check_in_one_stratum(of_unit, of_stratum, "`groups`")
         if len(units) > 1:
             raise ValueError(
                 f"WithinStrataKFold got {1 + len(units)} columns as `groups`. "

@@ -5,8 +5,8 @@ Fails if it takes longer than that CV, or if ten times the rows cost over 20 tim
 
 import sys
 import time
-import timeit
 import tracemalloc
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -23,7 +23,7 @@ def median_error(y_true, y_pred):
 
 
 def cases(n):
-    """Yield the seconds of the CV, and then each case's name and evaluation."""
+    """Yield the seconds of the CV, and then each case's name and the call that evaluates it."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, FEATURES))
     y, groups = X[:, 0] + rng.normal(size=n), rng.integers(n // 100, size=n)
@@ -41,16 +41,22 @@ def cases(n):
         "space": {"coords": rng.random((n, 2))},
     }
     for name, structure in structures.items():
-        yield f"MSE, {name}", geval.score(y, predicted, **structure)
+        yield f"MSE, {name}", partial(geval.score, y, predicted, **structure)
     for name in ("rows", "groups"):
         options = {"proba": expit(predicted), "metrics": "roc_auc", **structures[name]}
-        yield f"AUC, {name}", geval.score(y > 0, **options)
-    yield "A median of your own, rows", geval.score(y, predicted, metrics=median_error)
+        yield f"AUC, {name}", partial(geval.score, y > 0, **options)
+    yield "A median of your own, rows", partial(geval.score, y, predicted, metrics=median_error)
 
 
-def measure(result):
+def measure(evaluate):
     """Return the CPU seconds of the fastest of three runs, and the peak memory in MB."""
-    seconds = min(timeit.repeat(result.interval, timer=time.process_time, number=1, repeat=3))
+    times = []
+    for _ in range(3):
+        result = evaluate()  # anew, since an evaluation remembers the work of its first interval
+        start = time.process_time()
+        result.interval()
+        times.append(time.process_time() - start)
+    seconds, result = min(times), evaluate()
     tracemalloc.start()
     result.interval()
     peak = tracemalloc.get_traced_memory()[1]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import VotingRegressor
 from sklearn.linear_model import LassoCV, Ridge, RidgeCV
@@ -81,13 +82,13 @@ def test_a_chain_without_cv_stays_without():
     ],
 )
 def test_a_cv_that_the_structure_cannot_reach_is_a_warning(model, target):
-    with pytest.warns(UserWarning, match="ignores `groups`"):
+    with warns_of("inner_structure_ignored", keywords=["groups"]):
         geval.evaluate(model, X, target, **GROUPED)
 
 
 def test_a_grouped_search_inside_a_learner_that_selects_rows_is_refused():
     model = TopDownClassifier(GridSearchCV(DummyClassifier(), {}, cv=geval.GroupedKFold(2)))
-    with pytest.raises(ValueError, match="Put the search around it"):
+    with pytest.raises(ValueError, match=r"TopDownClassifier.*GridSearchCV around it"):
         geval.evaluate(model, X, ["a.x", "a.y", "b", "b"] * 10, **GROUPED)
 
 

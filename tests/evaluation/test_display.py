@@ -24,8 +24,8 @@ def test_every_result_is_a_table_in_a_notebook_and_keeps_labels_as_text():
         page = BeautifulSoup(result._repr_html_(), "html.parser")
         assert label in page.text
         assert page.select("table") == page.select("table.mathjax_ignore")
-    advice = geval.recommend(np.repeat(X, 2, axis=0), np.repeat(y, 2))
-    assert "<code>groups</code>" in advice._repr_html_()
+    advice = geval.recommend(X, y, weights=1 + np.arange(60))
+    assert "<code>weights</code>" in advice._repr_html_()
     errors = geval.bootstrap_error(model, X, y, n_repeats=5)
     assert f">{errors.out_of_bag:#.3g}</td>" in errors._repr_html_()
 

@@ -1,4 +1,4 @@
-"""What is wrong with the input is found at every front door, and in the same words."""
+"""What is wrong with the input is found at every entry function, and in the same words."""
 
 import warnings
 from datetime import datetime
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -22,7 +23,7 @@ import geval
 RNG = np.random.default_rng(0)
 X, y = RNG.normal(size=(60, 2)), RNG.normal(size=60)
 ROWS = np.arange(60)
-FITTING_DOORS = {
+FITTING_ENTRIES = {
     "evaluate": partial(geval.evaluate, cv=3),
     "evaluate with a splitter": partial(geval.evaluate, cv=KFold(3)),
     "confidence_interval": partial(geval.confidence_interval, method="wald"),
@@ -31,58 +32,69 @@ FITTING_DOORS = {
     ),
     "bootstrap_error": partial(geval.bootstrap_error, n_repeats=3),
 }
-DOORS = FITTING_DOORS | {"recommend": lambda _, *data, **options: geval.recommend(*data, **options)}
-at_every_door = pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
-at_fitting_doors = pytest.mark.parametrize("door", FITTING_DOORS.values(), ids=FITTING_DOORS)
+ENTRIES = FITTING_ENTRIES | {
+    "recommend": lambda _, *data, **options: geval.recommend(*data, **options)
+}
+at_every_entry = pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+at_fitting_entries = pytest.mark.parametrize("entry", FITTING_ENTRIES.values(), ids=FITTING_ENTRIES)
 
 
-def codes(door, *arguments, **options):
+def codes(entry, *arguments, **options):
     with warnings.catch_warnings(action="ignore", category=geval.EvaluationWarning):
-        return [finding.code for finding in door(*arguments, **options).findings]
+        return [finding.code for finding in entry(*arguments, **options).findings]
 
 
-@at_every_door
-def test_inputs_that_were_filtered_differently(door):
+@at_every_entry
+def test_inputs_that_were_filtered_differently(entry):
     table, column = pd.DataFrame(X).drop([3, 4]), pd.Series(y).drop([11, 15])
-    assert codes(door, Ridge(), table, column) == ["index_differs"]
-    assert codes(door, Ridge(), table.reset_index(drop=True), column) == []
-    assert codes(door, Ridge(), table, column.reset_index(drop=True)) == []
+    with pytest.raises(ValueError, match=r"`y` .* `X`.* y\.to_numpy\(\)"):
+        entry(Ridge(), table, column)
+    assert codes(entry, Ridge(), table, column.to_numpy()) == []
+    assert codes(entry, Ridge(), table, column.rename(str)) == []  # no label to pair them by
+    assert codes(entry, Ridge(), table.reset_index(drop=True), column) == []
+    assert codes(entry, Ridge(), table, column.reset_index(drop=True)) == []
     groups = pd.Series(ROWS % 30).drop([0, 1])
-    assert "index_differs" in codes(door, Ridge(), table, column.to_numpy(), groups=groups)
+    with pytest.raises(ValueError, match="`groups`"):
+        entry(Ridge(), table, column.to_numpy(), groups=groups)
 
 
-@at_fitting_doors
-def test_a_model_that_is_never_refitted(door):
+@at_fitting_entries
+def test_a_model_that_is_never_refitted(entry):
     frozen = FrozenEstimator(KNeighborsRegressor(1).fit(X, y))
     for model in (frozen, Pipeline([("last", frozen)])):
-        assert "never_refitted" in codes(door, model, X, y)
+        assert "never_refitted" in codes(entry, model, X, y)
 
 
-@at_every_door
-def test_copies_are_found(door):
-    copies = np.r_[ROWS, 0:10]
-    assert codes(door, Ridge(), X[copies], y[copies]) == ["duplicate_rows"]
+def keeps_copies_together(*data):
+    return isinstance(geval.recommend(*data).cv, geval.GroupedKFold)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, pd.DataFrame, sparse.csr_array])
+def test_a_few_copies_are_found(form):
+    copies = np.r_[ROWS, 0:3]
+    assert keeps_copies_together(form(X[copies]), y[copies])
 
 
 def test_copies_inside_one_group_are_harmless():
     copies = np.r_[ROWS, 0:10]
-    assert "duplicate_rows" not in codes(geval.recommend, X[copies], y[copies], groups=copies)
+    advice, plain = (geval.recommend(X[r], y[r], groups=r) for r in (copies, ROWS))
+    assert advice.reasons == plain.reasons
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_rows_that_are_equal_by_chance_are_no_finding(seed):
+def test_rows_that_are_equal_by_chance_are_no_copies(seed):
     rng = np.random.default_rng(seed)
     binary, skewed = rng.integers(2, size=(500, 3)), (rng.random((500, 6)) < 0.05) * 1
     one_hot, rounded = np.eye(12)[rng.integers(12, size=500)], rng.normal(size=(500, 1)).round(1)
     for features in (binary, skewed, one_hot, rounded):
         for target in (rng.integers(2, size=500), features[:, 0] > 0):
-            assert "duplicate_rows" not in codes(geval.recommend, features, target)
+            assert not keeps_copies_together(features, target)
 
 
 def test_copies_are_found_among_many_discrete_features_and_in_one_measured_one():
     copies, rng = np.r_[ROWS, ROWS], np.random.default_rng(0)
     for features in (rng.integers(2, size=(60, 30)), X[:, :1]):
-        assert "duplicate_rows" in codes(geval.recommend, features[copies], copies % 2)
+        assert keeps_copies_together(features[copies], copies % 2)
 
 
 def test_a_finding_is_data_and_one_filter_raises_it():
@@ -180,7 +192,7 @@ def test_errors_name_our_argument(options, message):
 
 
 @pytest.mark.parametrize("metric", ["mse", mean_squared_error, {"mine": "mae"}])
-@pytest.mark.parametrize("door", [geval.confidence_interval, geval.bootstrap_error])
-def test_a_numeric_metric_on_text(door, metric):
+@pytest.mark.parametrize("entry", [geval.confidence_interval, geval.bootstrap_error])
+def test_a_numeric_metric_on_text(entry, metric):
     with pytest.raises(ValueError, match="needs numbers, but `y` holds text"):
-        door(DummyClassifier(), X, list("ab") * 30, metric=metric)
+        entry(DummyClassifier(), X, list("ab") * 30, metric=metric)

@@ -39,6 +39,7 @@ GROUPS = np.arange(24).repeat(5)
 X = RNG.normal(size=(24, 3))[GROUPS] + RNG.normal(0, 0.01, (120, 3))
 Y = 0.3 * X[:, 0] + RNG.normal(size=24)[GROUPS]
 WEIGHTS = RNG.uniform(1, 9, 120)
+WEIGHTS /= WEIGHTS.mean()  # as a weighted fit scales them
 FOLDS, ALPHAS, MSE = KFold(3, shuffle=True, random_state=0), [0.1, 300], "neg_mean_squared_error"
 NEIGHBOURS = {"n_neighbors": [1, 40]}
 

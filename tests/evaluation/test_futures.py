@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -48,9 +49,9 @@ def search(cv=2, model=None):
     return GridSearchCV(model or Spy(), grid, cv=cv, error_score="raise")
 
 
-def splits_of(model, door=geval.evaluate, **options):
+def splits_of(model, entry=geval.evaluate, **options):
     Spy.log = []
-    door(model, X, y, random_state=0, **options)
+    entry(model, X, y, random_state=0, **options)
     assert Spy.log
     return Spy.log
 
@@ -60,9 +61,9 @@ def shares(labels, split):
     return bool(set(labels[split[0]]) & set(labels[split[1]]))
 
 
-@pytest.mark.parametrize("door", [geval.evaluate, geval.fit])
-def test_new_patients_next_year(door):
-    for split in splits_of(search(), door, time=MONTH, groups=PATIENT, new=["time", "groups"]):
+@pytest.mark.parametrize("entry", [geval.evaluate, geval.fit])
+def test_new_patients_next_year(entry):
+    for split in splits_of(search(), entry, time=MONTH, groups=PATIENT, new=["time", "groups"]):
         assert not shares(PATIENT, split)
         assert MONTH[split[0]].max() < MONTH[split[1]].min()
 
@@ -176,36 +177,26 @@ def test_a_training_set_too_short_for_the_gap_is_a_finding():
 
 
 @pytest.mark.parametrize("new", [None, "groups", "hospital", ["hospital", "ward"]])
-@pytest.mark.parametrize("groups", [WARDS, WARDS.iloc[:, ::-1], WARDS.assign(ward=ROWS // 5)])
+@pytest.mark.parametrize("groups", [WARDS, WARDS.assign(ward=ROWS // 5)])
 def test_nested_columns_hold_out_the_outermost(groups, new):
-    splits = splits_of(Spy(), groups=groups, new=new)
+    splits = splits_of(Spy(), groups=groups, new=new, nested=True)
     assert not any(shares(WARDS["hospital"], split) for split in splits)
     assert all(len(train) + len(test) == N for train, test in splits)
 
 
-def test_wards_of_unequal_number_are_nested_too():
-    groups = WARDS.assign(ward=ROWS % (3 + WARDS["hospital"]))
-    result = geval.recommend(X, y, groups=groups)
-    assert type(result.cv) is geval.GroupedKFold
-    assert {"inner": "ward", "outer": "hospital"} in [finding.facts for finding in result.findings]
+def test_columns_whose_labels_are_distinct_nest_by_themselves_in_any_order():
+    groups = WARDS.assign(ward=ROWS // 5).iloc[:, ::-1]
+    assert type(geval.recommend(X, y, groups=groups).cv) is geval.GroupedKFold
 
 
-def test_the_advice_for_crossed_columns_that_look_nested_works():
+def test_a_splitter_for_each_crossed_column():
     cv = geval.CombinedCV([geval.GroupedKFold(3), geval.GroupedKFold(2)])
     for split in splits_of(Spy(), groups=WARDS, cv=cv):
         assert not shares(WARDS["ward"], split)
 
 
-def test_a_few_real_names_are_crossed_and_not_numbered_within():
-    groups = pd.DataFrame(
-        {"scan": PATIENT, "reader": np.array(["Ito", "Silva", "Okoye"])[ROWS % 3]}
-    )
-    assert not any(shares(groups["reader"], split) for split in splits_of(Spy(), groups=groups))
-
-
 def test_new_wards_of_known_hospitals():
-    with pytest.warns(geval.EvaluationWarning, match="taken as nested"):
-        splits = splits_of(Spy(), groups=WARDS, new="ward")
+    splits = splits_of(Spy(), groups=WARDS, new="ward", nested=True)
     for train, test in splits:
         assert not shares(WARDS["hospital"] * 2 + WARDS["ward"], (train, test))
         assert set(WARDS["hospital"][test]) <= set(WARDS["hospital"][train])
@@ -225,11 +216,12 @@ def test_crossed_columns_share_no_group(groups):
 
 @pytest.mark.parametrize("units", [ROWS // 10, ROWS // 10 % 3])
 def test_folds_are_drawn_within_strata(units):
-    for train, test in splits_of(Spy(), strata=ROWS // 30, groups=units, cv=3):
+    for train, test in splits_of(Spy(), strata=ROWS // 30, groups=units, nested=True, cv=3):
         assert not shares(ROWS // 10, (train, test))
         assert np.bincount(test // 30).tolist() == [10] * 8
     assert not any(
-        shares(ROWS // 10, s) for s in splits_of(search(), strata=ROWS // 30, groups=units)
+        shares(ROWS // 10, s)
+        for s in splits_of(search(), strata=ROWS // 30, groups=units, nested=True)
     )
 
 
@@ -247,19 +239,19 @@ def test_own_splits_are_held_to_what_is_new():
         == []
     )
     assert geval.evaluate(Ridge(), X, y, cv=KFold(), **structure, new=[]).findings == []
-    with pytest.warns(geval.EvaluationWarning, match="`groups` was given, but OutOfSample"):
+    with warns_of("structure_ignored", keyword="groups"):
         result = geval.evaluate(
             Ridge(), X, y, cv=geval.OutOfSample(), **structure, new=["time", "groups"]
         )
     assert result.future is None
-    with pytest.warns(geval.EvaluationWarning, match="own cv=GroupedKFold.*ignores `time`"):
+    with warns_of("inner_structure_ignored", keywords=["time"]):
         splits_of(search(geval.GroupedKFold(2)), **structure, new=["time", "groups"])
 
 
 @pytest.mark.parametrize("inner", [2, geval.GroupedKFold(2)])
 def test_a_search_inside_a_model_that_redraws_rows_is_a_finding(inner):
     boosted = AdaBoostRegressor(GridSearchCV(Ridge(), {"alpha": [1]}, cv=inner), n_estimators=1)
-    with pytest.warns(geval.EvaluationWarning, match="AdaBoostRegressor may draw or reorder"):
+    with warns_of("inner_structure_ignored", keywords=["groups"]):
         geval.evaluate(boosted, X, y, groups=PATIENT, cv=geval.GroupedKFold(2))
 
 
@@ -285,7 +277,7 @@ def test_the_bootstrap_weighs_rows():
 @pytest.mark.parametrize(
     "name", ["evaluate", "recommend", "confidence_interval", "compare", "bootstrap_error", "fit"]
 )
-def test_every_door_shows_the_same_keywords(name):
+def test_every_entry_shows_the_same_keywords(name):
     keywords = {"groups", "time", "coords", "weights", "strata", "horizon", "new", "sep"}
     assert keywords <= set(inspect.signature(getattr(geval, name)).parameters)
 
@@ -309,7 +301,7 @@ def test_crossed_splits_test_each_row_once_a_repeat_and_keep_every_row_they_can(
 @given(pairs, st.integers(2, 4), st.integers(0, 99))
 def test_each_stratum_is_spread_evenly(extra, n_splits, seed):
     design = np.array([(0, unit) for unit in range(4)] + extra)
-    cv = geval.WithinStrataKFold(n_splits, random_state=seed)
+    cv = geval.WithinStrataKFold(n_splits, nested=True, random_state=seed)
     units = [np.unique(design[test], axis=0) for _, test in cv.split(design, groups=design)]
     assert sum(map(len, units)) == len(np.unique(design, axis=0))
     assert np.ptp([np.bincount(fold[:, 0], minlength=6) for fold in units], axis=0).max() <= 1

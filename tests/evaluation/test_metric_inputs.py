@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn import metrics
@@ -72,7 +73,7 @@ def test_leave_one_out_has_no_auc_and_pooling_it_is_a_finding():
     with pytest.raises(ValueError, match="stratified folds") as error:
         call(metrics="roc_auc")
     assert "pooled" not in str(error.value)
-    with pytest.warns(geval.EvaluationWarning, match="Pooling"):
+    with warns_of("pooled_ranking"):
         pooled = call(metrics="roc_auc", aggregate="pooled")
     assert (pooled.estimate, codes(pooled)) == (0, ["pooled_ranking"])
 
@@ -119,8 +120,8 @@ def test_scores_reach_the_metrics_that_need_them(model, target, metric, function
 def test_average_precision_with_few_positives_in_a_fold_has_advice_that_works():
     call = partial(geval.evaluate, LogisticRegression(), X, cv=CV, metrics="average_precision")
     rare = np.arange(120) % 10 == 0
-    assert codes(call(rare, aggregate="mean")) == ["few_positives_in_folds"]
-    assert codes(call(rare)) == codes(call(y, aggregate="mean")) == []
+    assert codes(call(rare, aggregate="mean")) == ["rare_classes", "few_positives_in_folds"]
+    assert (codes(call(rare)), codes(call(y, aggregate="mean"))) == (["rare_classes"], [])
 
 
 def test_decision_values_of_three_classes():
@@ -139,10 +140,9 @@ def test_a_function_may_choose_its_positive_class():
 
 def test_the_result_says_that_an_unknown_function_got_classes():
     result = geval.evaluate(LinearSVC(), X, y, cv=CV, metrics=lambda a, b: np.mean(a != b))
-    assert codes(result) == ["metric_got_classes"]
-    assert "got predicted classes" in repr(result)
+    assert "predicted classes" in repr(result)
     assert pickle.loads(pickle.dumps(result)).estimate == result.estimate
-    assert codes(geval.evaluate(LinearSVC(), X, y, cv=CV, metrics=metrics.f1_score)) == []
+    assert "predicted" not in repr(geval.evaluate(LinearSVC(), X, y, metrics=metrics.f1_score))
 
 
 def test_balanced_accuracy_and_calibration():
@@ -170,8 +170,8 @@ def test_class_paths_may_have_any_separator(metric):
     call = partial(geval.evaluate, LogisticRegression(), X, cv=CV, metrics=metric)
     slashed = paths.str.replace(".", "/")
     assert call(slashed, sep="/").estimate == call(paths).estimate
-    with pytest.warns(geval.EvaluationWarning, match="pass sep='/'"):
-        assert call(slashed).estimate != call(paths).estimate
+    with pytest.raises(ValueError, match="pass sep='/'"):
+        call(slashed)
 
 
 @pytest.mark.parametrize(

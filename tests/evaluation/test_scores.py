@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from scipy import sparse
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
@@ -147,7 +148,7 @@ def test_auc_under_leave_one_out_is_an_error():
 
 def test_probabilities_are_aligned_when_training_rows_lack_a_class():
     labels = list("abcabb")
-    with pytest.warns(UserWarning, match="no training row of class 'c'"):
+    with warns_of("class_not_trained", classes=["c"]):
         result = geval.evaluate(DummyClassifier(), X[:6], labels, cv=KFold(2), metrics="log_loss")
     shares = result.predictions[["proba_a", "proba_b", "proba_c"]]
     np.testing.assert_allclose(shares, [[1 / 3, 2 / 3, 0]] * 3 + [[1 / 3] * 3] * 3)
@@ -155,7 +156,7 @@ def test_probabilities_are_aligned_when_training_rows_lack_a_class():
 
 
 def test_a_missing_class_in_the_middle_keeps_its_column():
-    with pytest.warns(UserWarning, match="class 'b'"):
+    with warns_of("class_not_trained", classes=["b"]):
         result = geval.evaluate(
             DummyClassifier(), X[:6], list("abcacc"), cv=KFold(2), metrics="brier"
         )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
@@ -68,7 +69,7 @@ def test_default_regions_wrap_round_the_globe():
 
 
 def test_coordinates_are_never_silently_dropped_or_misread():
-    with pytest.warns(UserWarning, match="`coords` was given, but KFold ignores it"):
+    with warns_of("structure_ignored", keyword="coords"):
         geval.evaluate(Ridge(), X, y, cv=KFold(), coords=coords)
     with pytest.raises(ValueError, match="Pass `coords="):
         geval.evaluate(Ridge(), X, y, cv=SPLITTERS[0])
@@ -84,6 +85,6 @@ def test_prediction_points_that_are_swapped_or_out_of_reach_are_noticed():
     named = pd.DataFrame(coords, columns=["east", "north"])
     with pytest.raises(ValueError, match="prediction_points"):
         geval.evaluate(Ridge(), X, y, coords=named, prediction_points=GRID[["north", "east"]])
-    with pytest.warns(UserWarning, match="may be optimistic"):
+    with warns_of("points_out_of_reach"):
         result = geval.evaluate(Ridge(), X, y, cv=3, coords=named, prediction_points=GRID + 500)
-    assert "may be optimistic" in " ".join(result.warnings)
+    assert "points_out_of_reach" in [finding.code for finding in result.findings]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sklearn
+from finding_tools import warns_of
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import StackingRegressor
 from sklearn.linear_model import LassoCV, Ridge, RidgeCV
@@ -72,7 +73,7 @@ def test_an_inner_splitter_that_ignores_groups_leaks_and_is_reported():
     shuffled = KFold(3, shuffle=True, random_state=0)
     with pytest.raises(RuntimeError, match="a group crossed"):
         geval.evaluate(search(shuffled), X, y, cv=OUTER, groups=GROUPS)
-    with pytest.warns(UserWarning, match=r"model's own cv=KFold.* ignores `groups`"):
+    with warns_of("inner_structure_ignored", keywords=["groups"]):
         geval.evaluate(RidgeCV(cv=shuffled), X, y, cv=OUTER, groups=GROUPS)
 
 
@@ -110,9 +111,9 @@ def test_an_integer_cv_counts_the_folds_of_the_scheme_for_the_structure():
     ],
 )
 def test_ignored_structure_is_a_warning(cv, structure):
-    with pytest.warns(UserWarning, match=f"`{next(iter(structure))}` was given, but"):
+    with warns_of("structure_ignored", keyword=next(iter(structure))):
         result = geval.evaluate(Ridge(), X, y, cv=cv, **structure)
-    assert "ignores it" in repr(result)
+    assert result.findings[0].code == "structure_ignored"
 
 
 @pytest.mark.parametrize(
@@ -126,14 +127,10 @@ def test_ignored_structure_is_a_warning(cv, structure):
     ],
 )
 def test_respected_structure_is_no_warning(cv, structure):
-    assert geval.evaluate(Ridge(), X, y, cv=cv, **structure).warnings == []
+    found = geval.evaluate(Ridge(), X, y, cv=cv, **structure).findings
+    assert {finding.code for finding in found} <= {"few_units"}
 
 
 def test_splits_that_test_on_training_rows_are_a_warning():
-    with pytest.warns(UserWarning, match="also trains on"):
+    with warns_of("tested_on_training_rows"):
         geval.evaluate(Ridge(), X, y, cv=[(np.arange(40), np.arange(30, 60))])
-
-
-def test_the_bootstrap_around_a_tuned_model_is_a_warning():
-    with pytest.warns(UserWarning, match="Bootstrap repeats training rows"):
-        geval.evaluate(RidgeCV(), X, y, cv=geval.Bootstrap(2, random_state=0))

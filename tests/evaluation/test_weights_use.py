@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from finding_tools import warns_of
 from sklearn import metrics
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -105,9 +106,9 @@ def test_sampling_clusters_stay_whole_and_are_weighted():
 
 def test_dominant_weights_are_reported():
     uneven = np.where(np.arange(60) < 2, 500, 1)
-    with pytest.warns(UserWarning, match="effective sample size is 2.24 of 60"):
+    with warns_of("dominant_weights", effective_sample_size=pytest.approx(2.24, abs=0.01)):
         geval.evaluate(ZERO, X, y, cv=FOLDS, weights=uneven)
-    assert any("dominate" in text for text in geval.recommend(X, y, weights=uneven).warnings)
+    assert geval.recommend(X, y, weights=uneven).findings[0].code == "dominant_weights"
     advice = geval.recommend(X, y, weights=weights)
     assert not advice.warnings
     assert len(advice.reasons) == len(geval.recommend(X, y).reasons) + 1
@@ -141,5 +142,5 @@ def test_what_cannot_be_weighted_is_refused():
 
 
 def test_probabilities_passed_as_weights_are_noticed():
-    with pytest.warns(UserWarning, match="population_size"):
+    with pytest.raises(ValueError, match=r"`population_size`.*inverses"):
         geval.evaluate(ZERO, X, y, cv=FOLDS, weights=1 / weights, population_size=200)

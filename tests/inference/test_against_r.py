@@ -18,7 +18,7 @@ from geval import score
 from geval.datasets import load_hospitals, load_nhanes
 
 N = load_nhanes().dropna(subset=["zinc", "diabetes"])
-DESIGN = {"groups": N["unit"], "strata": N["stratum"], "weights": N["weight"]}
+DESIGN = {"groups": N["unit"], "strata": N["stratum"], "weights": N["weight"], "nested": True}
 
 
 def zinc(prediction=87.0, **structure):

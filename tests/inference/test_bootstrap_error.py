@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeRegressor
@@ -84,11 +84,6 @@ def test_one_seed_fixes_the_samples_and_the_model():
         bootstrap_error(model, X, Y, n_repeats=3, random_state=s) for s in (1, 1, 2)
     )
     assert first == second != other
-
-
-def test_warns_of_a_model_that_tunes_itself():
-    with pytest.warns(UserWarning, match="copies of one row"):
-        bootstrap_error(RidgeCV(), X, Y, n_repeats=2)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from finding_tools import warns_of
 from joblib import parallel_config
 from scipy import stats
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -86,8 +87,8 @@ def test_groups_reach_a_search_inside_the_model_and_both_compared_models():
         ({}, 100),
         ({"groups": np.arange(60)}, 50),
         ({"groups": np.arange(60) % 4}, 4),
-        ({"time": np.arange(60)}, 1),
-        ({"time": np.arange(60), "groups": np.arange(60) % 6, "new": ["time", "groups"]}, 50),
+        ({"time": np.arange(60)}, 1 + 5),
+        ({"time": np.arange(60), "groups": np.arange(60) % 6, "new": ["time", "groups"]}, 50 + 25),
         ({"coords": X[:, :2]}, 5),
         ({"strata": np.arange(60) % 3, "weights": 1 + abs(Y)}, 100),
         ({"cv": GroupedKFold(3), "groups": np.arange(60) % 12}, 3),
@@ -121,7 +122,7 @@ def test_holdout_without_errors_gets_wilsons_interval():
 
 
 def test_an_interval_without_width_comes_with_a_warning():
-    with pytest.warns(UserWarning, match="no width"):
+    with warns_of("no_width"):
         assert interval(y=np.zeros(60), method="wald").high == 0
 
 
@@ -150,13 +151,13 @@ def test_auc_gets_both_classes_in_every_test_set_and_stays_below_one():
 
 
 def test_a_score_on_small_test_sets_comes_with_a_warning():
-    with pytest.warns(UserWarning, match="only 6 of the rows"):
+    with warns_of("small_test_sets", n_test=6):
         result = interval(metric="r2", method="conservative_z")
     assert (result.method, result.skewed, len(result.warnings)) == ("conservative_z", False, 1)
 
 
 def test_a_class_that_training_misses_is_named():
-    with pytest.warns(UserWarning, match="class 'c'"):
+    with warns_of("class_not_trained", classes=["c"]):
         interval(DummyClassifier(), y=["c"] + ["a", "b"] * 29 + ["a"], method="wald")
 
 
@@ -221,7 +222,7 @@ def test_compare_pairs_the_losses_of_the_same_splits():
 
 
 def test_a_learner_does_not_differ_from_itself():
-    with pytest.warns(UserWarning, match="no width"):
+    with warns_of("no_width"):
         result = compare(ExtraTreeRegressor(), ExtraTreeRegressor(), X, Y, method="5x2cv")
     assert (result.difference, result.p_value) == (0, 1)
 

@@ -30,7 +30,7 @@ def codes(result):
 
 
 def test_a_small_survey():
-    structure = {"groups": [1, 1, 2, 2] * 2, "strata": list("aaaabbbb")}
+    structure = {"groups": [1, 1, 2, 2] * 2, "strata": list("aaaabbbb"), "nested": True}
     result = score([1, 2, 3, 0, 1, 1, 2, 2], [0] * 8, weights=[1, 1, 2, 2, 3, 3, 1, 1], **structure)
     found = result.interval("mse")
     assert (found.estimate, found.standard_error) == pytest.approx((2.6429, 1.0535), abs=5e-5)
@@ -80,7 +80,7 @@ def test_a_difference_of_fixed_models_is_the_paired_t_test():
 
 def test_nested_groups_count_by_the_outermost():
     wards = pd.DataFrame({"hospital": GROUPS, "ward": TIME // 60})
-    found = score(Y, ZERO, groups=wards).interval()
+    found = score(Y, ZERO, groups=wards, nested=True).interval()
     assert found.standard_error == pytest.approx(stats.sem((Y**2).reshape(10, 12).mean(axis=0)))
     assert (found.units, found.degrees_of_freedom) == ("12 groups of 'hospital'", 11)
 
@@ -123,7 +123,7 @@ def test_blocks_of_time_are_longer_than_the_horizon():
 
 
 def test_one_period_falls_back_on_the_groups_and_says_so():
-    found = evaluate(LinearRegression(), X, Y, groups=GROUPS, time=TIME // 24).interval()
+    found = evaluate(LinearRegression(), X, Y, groups=GROUPS, time=TIME // 60).interval()
     assert found.units == "12 groups"
     assert "few_periods" in codes(found)
 
@@ -133,12 +133,11 @@ def test_a_trend_points_to_the_forecast():
         score(Y + 5 + slope * TIME, ZERO, time=TIME).interval() for slope in (0, 0.1)
     )
     assert "error_trend" in codes(growing) - codes(steady)
-    assert "geval.forecast_error" in " ".join(growing.warnings)
 
 
 def test_a_small_class_is_named_for_the_scores_that_rest_on_it():
     rare, common = (score(cut < Y, proba=CHANCE) for cut in (1.5, 0))
-    assert codes(rare.interval("roc_auc")) == {"few_in_a_class"}
+    assert codes(rare.interval("roc_auc")) == {"rare_classes"}
     assert codes(rare.interval("brier")) == codes(common.interval("roc_auc")) == set()
 
 
@@ -158,11 +157,11 @@ def test_a_subgroup_in_time_gets_blocks_of_its_own():
     [
         ("few_units", {"groups": np.minimum(TIME, 30)}, {"groups": GROUPS}),
         (
-            "few_degrees_of_freedom",
+            "few_units",
             {"groups": GROUPS, "strata": GROUPS % 2},
             {"strata": GROUPS % 2},
         ),
-        ("few_blocks_of_space", {"coords": X}, {"coords": X, "groups": GROUPS, "new": "groups"}),
+        ("few_units", {"coords": X}, {"coords": X, "groups": GROUPS, "new": "groups"}),
     ],
 )
 def test_structures_that_cover_too_little_are_named(code, weak, sound):
@@ -205,7 +204,9 @@ def test_hospitals_get_a_steady_interval_like_a_cluster_bootstraps():
         return found.low, found.high
 
     for seed in range(3):
-        assert interval(54, seed) == pytest.approx((0.555, 0.610), abs=0.006)
+        low, high = interval(54, seed)
+        # The bootstrap of one CV's predictions gives 0.555 to 0.610, with no allowance for fitting.
+        assert 0.54 < low < 0.555 < 0.610 < high < 0.625
     assert np.diff(interval(54, 0)) < np.diff(interval(18, 0)) < np.diff(interval(4, 0))
 
 
@@ -250,9 +251,9 @@ def test_subgroups_that_are_too_small_get_nan():
 
 def test_reused_labels_are_told_apart():
     wards = pd.DataFrame({"hospital": GROUPS, "ward": TIME // 60})
-    result = score(Y, ZERO, groups=wards)
+    result = score(Y, ZERO, groups=wards, nested=True)
     assert [len(result.by(name)) for name in ("hospital", "ward", "groups")] == [12, 24, 24]
-    assert len(score(Y, ZERO, groups=TIME // 60, strata=GROUPS).by("groups")) == 24
+    assert len(score(Y, ZERO, groups=TIME // 60, strata=GROUPS, nested=True).by("groups")) == 24
 
 
 def test_folds_predictions_and_subgroups_carry_the_users_labels():

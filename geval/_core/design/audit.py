@@ -52,6 +52,8 @@ class Audit:
         if "time" in self._ignored and (is_foreign(cv) or is_temporal(cv)):
             self._watched["time"] = pd.factorize(as_time(structure.time), sort=True)[0]
         self._checks_overlap, self._overlaps = is_foreign(cv), False
+        self._copies = None if design.is_default else structure.copies
+        self._splits_copies = False
 
     def inspect(self, train: np.ndarray, test: np.ndarray) -> None:
         for name, codes in list(self._watched.items()):
@@ -61,6 +63,9 @@ class Audit:
                 leaks = any(np.isin(column[test], column[train]).any() for column in codes)
             if leaks:
                 del self._watched[name]
+        if self._copies is not None and not self._splits_copies:
+            others = np.setdiff1d(train, test)
+            self._splits_copies = bool(np.isin(self._copies[test], self._copies[others]).any())
         if self._checks_overlap:
             self._overlaps |= bool(np.isin(test, train).any())
 
@@ -80,6 +85,14 @@ class Audit:
                 f"Use geval.KNNDM, or leave `cv` out."
             )
             yield urgent("structure_ignored", text, "spatial_data", keyword="prediction_points")
+        if self._splits_copies and self._copies is not None:
+            n_copies = len(self._copies) - int(self._copies.max()) - 1
+            text = (
+                f"{n_copies:,} of the {len(self._copies):,} rows repeat another one, and "
+                f"{self._name} trains on copies of test rows, so the estimate is optimistic. Leave "
+                f"`cv` out. If the future will hold copies of these rows too, pass new='rows'"
+            )
+            yield urgent("duplicate_rows", text, "leakage", n_copies=n_copies)
         if self._overlaps:
             text = (
                 "`cv` tests on rows that it also trains on, so the estimate is optimistic. "

@@ -10,7 +10,7 @@ from geval._base.checks import check_count
 from geval._base.findings import Finding, cite, distinct
 from geval._base.splitting import seeded
 from geval._core.data import Data, Rows
-from geval._core.design.findings import faults_in_data, faults_in_weights, risks_of_scheme
+from geval._core.design.findings import faults_in_data, faults_in_weights
 from geval._core.design.future import (
     Future,
     choose_future,
@@ -60,6 +60,8 @@ def choose_design(
         cv, reasons = choose_scheme(
             data.n_rows, labels, structure, future, n_splits=n_splits, seed=seed
         )
+        if structure.copies is not None and future.keywords != ["time"]:
+            reasons.append(_about_copies(structure.copies, future))
         if structure.weights is not None:
             reason = "Rows had unequal chances to be sampled, so scores use the `weights`"
             reasons.append(cite(reason, "unequal_sampling"))
@@ -67,11 +69,10 @@ def choose_design(
         cv = with_horizon(seeded(as_splitter(cv), seed), structure.horizon)
         future = choose_future(structure, split_by(cv, structure))
         check_splitter(cv, structure, future)
-    findings: list[Finding | None] = [*data.findings, *faults_in_data(data, future)]
+    findings: list[Finding | None] = faults_in_data(data, future)
     clusters = cluster_codes(structure, future, data.n_rows)
     if is_default:
         findings.append(harder_future(future, structure, data.n_rows))
-        findings += risks_of_scheme(data, future, cv)
     is_imitated = {*future.keywords} <= {*split_by(cv, structure)}
     is_known = is_default or (structure.new is not None and is_imitated)
     n_clusters = max((codes.max() + 1 for codes in clusters), default=0)
@@ -87,6 +88,17 @@ def choose_design(
     )
 
 
+def _about_copies(copies: np.ndarray, future: Future) -> str:
+    n_copies = len(copies) - int(copies.max()) - 1
+    text = (
+        f"{n_copies:,} of the {len(copies):,} rows repeat another one, more than chance explains. "
+    )
+    if future.keywords:
+        return cite(f"{text}No model is fitted to a copy of a row that it is tested on", "leakage")
+    way_out = "If the future will hold copies of these rows too, pass new='rows'"
+    return cite(f"{text}The copies of a row share a fold. {way_out}", "leakage")
+
+
 def unsplit_design(rows: Rows) -> Design:
     """Return the design of predictions that were made elsewhere."""
     future = unsplit_future(rows.structure)
@@ -98,5 +110,5 @@ def unsplit_design(rows: Rows) -> Design:
         description=describe_unsplit(future, rows.structure),
         other_futures={},
         reasons=[],
-        findings=distinct([*rows.findings, *faults_in_weights(rows.structure)]),
+        findings=distinct(faults_in_weights(rows.structure)),
     )

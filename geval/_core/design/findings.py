@@ -8,43 +8,31 @@ import pandas as pd
 from geval._base.findings import Finding, advisory, urgent
 from geval._base.text import format_number, list_some
 from geval._core.data import Data
-from geval._core.design.duplicates import as_table, count_copies
 from geval._core.design.future import Future
 from geval._core.design.schemes import FEW_IN_A_CLASS
-from geval._core.design.splits import parts_of
 from geval._core.structure import Structure
 from geval.metrics import effective_sample_size
-from geval.splitters import OutOfSample
 
 VERY_FEW_GROUPS = 20
-FEW_TEST_ROWS = 50
 LOPSIDED = 0.9  # the largest class, as a share of the rows
 DOMINATED = 0.25  # the effective sample size, as a share of the rows
 
 
 def faults_in_data(data: Data, future: Future) -> list[Finding | None]:
     """Return what is amiss under any splitter."""
-    return [_duplicate_rows(data, future), *faults_in_weights(data.structure)]
+    labels = data.target.strata
+    return [
+        *([] if labels is None else [_rare_classes(labels), _one_class_dominates(labels)]),
+        _more_features_than_rows(data),
+        *(_few_groups(data, name) for name in future.groups),
+        *faults_in_weights(data.structure),
+    ]
 
 
 def faults_in_weights(structure: Structure) -> list[Finding | None]:
     if (weights := structure.weights) is None:
         return []
     return [_dominant_weights(weights), _misscaled_weights(weights, structure.population_size)]
-
-
-def risks_of_scheme(data: Data, future: Future, cv: Any) -> list[Finding | None]:
-    """Return the caveats that come with our own choice of splitter."""
-    groups, labels = data.structure.groups, data.target.strata
-    may_be_new = data.structure.new is None or future.groups
-    clusters = [groups.codes(name) for name in groups.outermost()] if groups and may_be_new else []
-    return [
-        *([] if labels is None else [_rare_classes(labels), _one_class_dominates(labels)]),
-        _more_features_than_rows(data),
-        *(_few_groups(data, name) for name in future.groups),
-        *(_constant_within_groups(data, codes) for codes in clusters),
-        _short_last_period(data, parts_of(cv)[0]),
-    ]
 
 
 def _rare_classes(targets: np.ndarray) -> Finding | None:
@@ -97,61 +85,23 @@ def _few_groups(data: Data, name: Any) -> Finding | None:
         f"Few groups: there are {n_groups}{column}. The estimate is noisy however many rows they "
         f"have, and it tends to be pessimistic, as each model is fitted without some of them"
     )
-    return advisory("few_groups", text, "clustered_data", column=name, n_groups=n_groups)
-
-
-def _duplicate_rows(data: Data, future: Future) -> Finding | None:
-    groups = data.structure.groups
-    clusters = [groups.codes(name) for name in future.groups] if groups else []
-    if not (n_copies := count_copies(data.X, data.target.values, clusters)):
-        return None
-    text = (
-        f"Duplicate rows: {n_copies} of {data.n_rows} repeat an earlier row, more than chance "
-        f"explains. If they are copies, drop them or pass them as `groups`, or the estimate will "
-        f"be optimistic"
-    )
-    return advisory("duplicate_rows", text, "clustered_data", n_copies=n_copies)
-
-
-def _constant_within_groups(data: Data, codes: np.ndarray) -> Finding | None:
-    if codes.max() + 1 == data.n_rows or (table := as_table(data.X)) is None:
-        return None
-    try:
-        most_values = table.groupby(codes).nunique(dropna=False).max().to_numpy()
-        constant = table.columns[(most_values == 1) & (table.nunique().to_numpy() > 1)].tolist()
-    except TypeError:
-        return None
-    if not constant:
-        return None
-    columns = "" if isinstance(data.X, pd.DataFrame) else "column "
-    text = (
-        f"Features constant within groups: {columns}{list_some(constant)}. A flexible model can "
-        f"recognize a group by them, so ordinary CV may be far too optimistic about new groups"
-    )
-    return advisory("constant_within_groups", text, "clustered_data", features=constant)
-
-
-def _short_last_period(data: Data, cv: Any) -> Finding | None:
-    if not isinstance(cv, OutOfSample):
-        return None
-    _, test = next(cv.split(data.target.values, groups=data.structure.time))
-    if len(test) >= FEW_TEST_ROWS:
-        return None
-    text = (
-        f"Few rows in the last period: {len(test)}, so the estimate is noisy. Fewer, longer "
-        f"periods steady it, at the price of testing further ahead"
-    )
-    return advisory("few_test_rows", text, "concept_drift", n_rows=len(test))
+    return advisory("few_units", text, "clustered_data", column=name, n_units=n_groups)
 
 
 def _misscaled_weights(weights: np.ndarray, population_size: float | None) -> Finding | None:
     total = float(weights.sum())
     if population_size is None or 1 / 3 < total / population_size < 3:
         return None
-    text = (
+    gap = (
         f"`weights` add up to {format_number(total)}, far from population_size={population_size:g}"
-        f". If they were rescaled, leave `population_size` out; if they are probabilities, pass "
-        f"their inverses"
+    )
+    if weights.min() < 1 or np.isclose(weights.mean(), 1):
+        raise ValueError(
+            f"{gap}, and they cannot be 1 / inclusion probability. If they were rescaled, leave "
+            f"`population_size` out; if they are probabilities, pass their inverses."
+        )
+    text = (
+        f"{gap}, which scales the estimate by as much. Check both, or leave `population_size` out"
     )
     return urgent("misscaled_weights", text, "unequal_sampling", total=total)
 

@@ -1,10 +1,12 @@
 """The splitter for a search inside a model, which imitates the outer scheme on fewer rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 
 from geval._base.findings import Finding, advisory
 from geval._base.periods import number_periods
@@ -33,13 +35,22 @@ class InnerSchemes:
             self._periods = starts.iloc[1:].tolist()
 
     def for_rows(
-        self, target: Target, structure: Structure, n_splits: int, seed: int
-    ) -> tuple[Any, Finding | None]:
-        """Return the splitter for these training rows, and say if it falls short of the outer."""
+        self, target: Target, structure: Structure, n_splits: int, *, seed: int, partition: bool
+    ) -> tuple[Any, list[Finding]]:
+        """Return the splitter for these rows, and say if it falls short of the outer one.
+
+        With `partition` it tests every row once, which a split into past and future cannot.
+        """
+        future = self._future
+        if partition and future.time:
+            future = replace(future, time=False)
+            if not future.keywords:
+                n_blocks = min(n_splits, as_time(structure.time).nunique())
+                return PredefinedSplit(number_periods(structure.time, n_blocks)), []
         options: dict[str, Any] = {"n_splits": n_splits, "seed": seed, "is_inner": True}
-        cv, _ = choose_scheme(len(target.values), target.strata, structure, self._future, **options)
-        if not self._future.time:
-            return cv, None
+        cv, _ = choose_scheme(len(target.values), target.strata, structure, future, **options)
+        if not future.time:
+            return cv, []
         first, *others = parts_of(cv)
         error = None
         for number, candidate in enumerate(self._candidates(self._outer or first, first.periods)):
@@ -48,7 +59,7 @@ class InnerSchemes:
             except ValueError as caught:
                 error = caught
                 continue
-            return with_parts(cv, [candidate, *others]), _SHORTER if number else None
+            return with_parts(cv, [candidate, *others]), [_SHORTER] if number else []
         raise ValueError(f"The `cv` inside the model cannot split the training rows: {error}")
 
     def _candidates(self, outer: TemporalSplitter, n_periods: int) -> Iterator[OutOfSample]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.vq import kmeans, vq
 
+from geval._base.groups import tell_apart
 from geval._base.horizon import known_from
 from geval._base.space import to_cartesian
 from geval._base.text import list_some
@@ -57,7 +58,7 @@ class Partition:
 def cluster_codes(structure: Structure, future: Future, n_rows: int) -> list[np.ndarray]:
     """Return each row's cluster in each new column. If nothing is new, each row is a cluster."""
     if not future.keywords:
-        return [np.arange(n_rows)]
+        return [_each_row(structure, n_rows).codes]
     return [structure.groups.codes(name) for name in future.groups] if structure.groups else []
 
 
@@ -70,7 +71,7 @@ def divide_rows(structure: Structure, future: Future, rows: np.ndarray) -> list[
     partitions = _divide(tested, future)
     if not partitions and future.time:
         partitions = _divide(tested, _all_that_varies(tested))
-    return [_as_drawn(part, tested) for part in partitions or [_each_row(len(rows))]]
+    return [_as_drawn(part, tested) for part in partitions or [_each_row(tested, len(rows))]]
 
 
 def divide_subgroup(
@@ -86,11 +87,14 @@ def divide_subgroup(
     partitions = [part for part in _divide(tested, future) if part.n_units > 1]
     if not partitions and future.keywords:
         partitions = _divide(tested, _all_that_varies(tested))
-    return [_as_drawn(part, tested) for part in partitions or [_each_row(len(rows))]]
+    return [_as_drawn(part, tested) for part in partitions or [_each_row(tested, len(rows))]]
 
 
-def _each_row(n_rows: int) -> Partition:
-    return Partition(ROWS, np.arange(n_rows))
+def _each_row(structure: Structure, n_rows: int) -> Partition:
+    if (copies := structure.copies) is None:
+        return Partition(ROWS, np.arange(n_rows))
+    units = copies if structure.strata is None else tell_apart(copies, structure.strata)
+    return Partition(f"distinct {ROWS}", pd.factorize(units)[0])
 
 
 def _divide(structure: Structure, future: Future) -> list[Partition]:

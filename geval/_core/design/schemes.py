@@ -137,10 +137,12 @@ class _Schemes:
 
     def new_rows(self) -> Any:
         n_rows, seed = self.n_rows, self.seed
+        if (copies := self.structure.copies) is not None:
+            n_rows = len(pd.unique(copies))
         folds = self.count(10 if n_rows < LARGE_SAMPLE else 5, n_rows)
         if folds > n_rows:
             raise ValueError(
-                f"cv={folds} needs at least {folds} rows, but `X` has {n_rows}. "
+                f"cv={folds} needs at least {folds} rows, but `X` has {n_rows} distinct ones. "
                 f"Use cv={n_rows}, which leaves one row out."
             )
         self.explain(
@@ -162,6 +164,8 @@ class _Schemes:
         if self.structure.strata is not None:
             self.explain("Every fold gets its share of each stratum", "several_structures")
             return WithinStrataKFold(folds, n_repeats=repeats, stratify=stratify, random_state=seed)
+        if copies is not None:
+            return GroupedKFold(folds, n_repeats=repeats, stratify=stratify, random_state=seed)
         if repeats == 1:
             return (StratifiedKFold if stratify else KFold)(folds, shuffle=True, random_state=seed)
         repeated = RepeatedStratifiedKFold if stratify else RepeatedKFold

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseShuffleSplit, LeavePGroupsOut, LeavePOut, TimeSeriesSplit
 
+from geval._base.groups import tell_apart
 from geval._base.horizon import purge
-from geval._base.splitting import MEANING, Splitter, structure_used
+from geval._base.splitting import MEANING, Split, Splitter, structure_used
+from geval._core.data import Data
 from geval._core.design.future import Future, choose_future
 from geval._core.structure import Structure
 from geval.splitters import CombinedCV, TemporalSplitter
@@ -85,7 +87,7 @@ def split_by(cv: Any, structure: Structure) -> list[str]:
 
 def strata_of(structure: Structure, name: Any) -> np.ndarray | None:
     """Return what the groups of a column are drawn within: their outer groups, or strata."""
-    if structure.groups is not None and (parents := structure.groups.parents[name]):
+    if structure.groups is not None and (parents := structure.groups.parents.get(name)):
         return structure.groups.ids[parents[0]]
     return structure.strata
 
@@ -137,15 +139,18 @@ def structure_for(cv: Any, structure: Structure) -> Any:
     return pd.concat(tables, axis=1, ignore_index=True)
 
 
-def _group_columns(
-    cv: Any, kinds: list[str], structure: Structure
-) -> Iterator[tuple[Any, np.ndarray]]:
+def _group_columns(cv: Any, kinds: list[str], structure: Structure) -> Iterator[tuple[Any, Any]]:
     """Yield the name and the groups of the column that each grouped part of `cv` holds out."""
     groups, wanted = structure.groups, sum(kind in ("groups", "strata") for kind in kinds)
-    if groups is None or not wanted:
+    if not wanted:
         return iter([])
-    if groups.numbered_within and kinds.count("groups") == len(groups.labels):
-        return iter(groups.labels.items())  # a splitter for each column overrules our guess
+    if groups is None or (
+        structure.copies is not None and not choose_future(structure, ["groups"]).groups
+    ):
+        copies, strata = structure.copies, structure.strata
+        return iter(
+            [(None, copies if copies is None or strata is None else tell_apart(copies, strata))]
+        )
     names = list(choose_future(structure, ["groups"]).groups) or groups.outermost()
     if len(names) != wanted:
         raise ValueError(
@@ -167,16 +172,27 @@ def draws_independently(cv: Any) -> bool:
     )
 
 
+def without_copies(splits: Iterable[Split], copies: np.ndarray | None) -> Iterator[Split]:
+    """Drop the training rows that are copies of a test row."""
+    for train, test in splits:
+        is_copy = None if copies is None else np.isin(copies[train], copies[test], kind="table")
+        yield train if is_copy is None or is_copy.all() else train[~is_copy], test
+
+
 def numbered_splits(
-    cv: Any, X: Any, y: Any, structure: Structure, n_rows: int
+    cv: Any, X: Any, y: Any, structure: Structure, n_rows: int, *, apart: bool = False
 ) -> Iterator[NumberedSplit]:
-    """Yield checked splits. A new repeat starts when a test row comes up again."""
+    """Yield checked splits. A new repeat starts when a test row comes up again.
+
+    With `apart`, no split trains on a copy of one of its test rows.
+    """
     pairs = cv if isinstance(cv, list) else cv.split(X, y, structure_for(cv, structure))
     checked = (_check_pair(pair, number, n_rows) for number, pair in enumerate(pairs))
     independent = draws_independently(cv)
     tested = np.zeros(n_rows, dtype=bool)
     repeat, fold = 0, 0
-    for train, test in purge(checked, structure.time, structure.horizon):
+    purged = purge(checked, structure.time, structure.horizon)
+    for train, test in without_copies(purged, structure.copies if apart else None):
         if fold and (independent or tested[test].any()):
             repeat, fold = repeat + 1, 0
             tested[:] = False
@@ -188,6 +204,11 @@ def numbered_splits(
             "`cv` gave no splits. A generator is used up after one pass, so pass the splitter "
             "itself, or a list."
         )
+
+
+def splits_of(cv: Any, data: Data, *, apart: bool) -> Iterator[NumberedSplit]:
+    y = data.target.values
+    return numbered_splits(cv, data.X, y, data.structure, data.n_rows, apart=apart)
 
 
 def _check_pair(pair: Any, number: int, n_rows: int) -> tuple[np.ndarray, np.ndarray]:

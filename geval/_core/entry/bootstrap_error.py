@@ -90,8 +90,7 @@ def bootstrap_error(
     """Estimate a model's error with Efron and Tibshirani's .632 and .632+ bootstrap.
 
     The .632+ estimate can be steadier than cross-validation on a small sample of independent
-    rows. Avoid it for a model that tunes itself, whose inner splits would be misled by the
-    repeated rows.
+    rows. A search inside the model keeps the repeats of a row on one side of its splits.
 
     Parameters
     ----------

@@ -15,9 +15,10 @@ def evaluate(
     """Estimate a model's error on future data, by fitting and scoring it on many splits.
 
     Say what links your rows, with `groups`, `time` or `coords`, and which of these will be `new`
-    when the model is used. The splits then imitate that future. The structure also reaches any
-    ``cv`` inside the model, such as a grid search's, and takes the place of a plain number of folds
-    there. If your `cv` splits by time, such a search gets the same periods and gap.
+    when the model is used. The splits then imitate that future. The structure also reaches what the
+    model holds out inside itself: it takes the place of a plain number of folds in any ``cv``, and
+    it chooses the rows on which histogram boosting stops early. If your `cv` splits by time, a
+    search inside the model gets the same periods and gap.
 
     Parameters
     ----------
@@ -50,12 +51,12 @@ def evaluate(
     groups : array-like or DataFrame, optional
         Each row's cluster, such as its patient or school. Several columns are nested if each
         group of one lies in a single group of another, and then the outermost is held out.
-        Otherwise they are crossed, and a test row shares no group with a training row. Labels
-        that start anew in each outer group, such as wards 1 and 2 in every hospital, count as
-        nested if there are at most four, or if outer groups have different numbers of them.
-        A finding then says so.
+        Otherwise they are crossed, and a test row shares no group with a training row. Equal
+        labels are one group, unless `nested` says otherwise.
     time : array-like, optional
-        Each row's time, as numbers, dates or periods.
+        Each row's time, as numbers, dates or periods. The default scheme takes its estimate from
+        the last period. It also tests up to 11 earlier ones, which show the interval how much
+        the error varies from one period to the next.
     coords, prediction_points : arrays with two columns, optional
         Each row's location, and the locations at which the model will be used.
     lonlat : bool, default False
@@ -67,20 +68,24 @@ def evaluate(
     population_size : float, optional
         With `weights`, gives the Horvitz-Thompson estimate. Each repeat must test every row once.
     strata : array-like, optional
-        Each row's stratum in a survey. `groups` are then the sampling units, numbered within or
-        across strata, and folds are drawn within strata.
+        Each row's stratum in a survey. `groups` are then the sampling units, and folds are drawn
+        within strata. A group that lies in two strata is an error.
+    nested : bool, default False
+        Whether the labels of `groups` start anew in each stratum, and in each group of the column
+        to their left, as with the wards 1 and 2 in every hospital.
     horizon : number, Timedelta or str, optional
-        How long after its `time` a row's target becomes known, such as ``"90D"``. No model
-        trains on a row whose time plus the horizon is at or after its first test time. Splits
-        that then have no training rows are left out.
+        How long after its `time` a row's target becomes known, such as ``"90D"`` or
+        ``"3 months"``. No model trains on a row whose time plus the horizon is at or after its
+        first test time. Splits that then have no training rows are left out.
     new : str or list, optional
         What will be new when the model is used: any of "time", "groups", "coords", or names of
         the columns of `groups`. ``["time", "groups"]`` is new patients next year, and ``[]`` or
         "rows" is more rows of the same patients now. See :func:`recommend` for the default.
+        Rows that are copies of each other share a fold, unless `new` is "rows".
     sep : str, optional
         The text between the levels of class paths, for the hierarchical metrics, if not ".".
     weighted_fit : bool, default False
-        Pass the weights to the model's ``fit`` as well.
+        Fit the model's final learners with the weights too, scaled to a mean of 1.
     weighted_tuning : bool, default False
         Let scikit-learn's searches inside the model compare their candidates by weighted scores,
         and so tune for the population. A search with no `scoring` uses accuracy or R².
@@ -98,7 +103,8 @@ def evaluate(
     n_jobs : int, optional
         The number of splits to fit at once; -1 means one for each core. It changes no number.
     random_state : int, Generator or None
-        Seeds the splitter and the model, where they have no seed of their own.
+        Seeds the splitter and the model, where they have no seed of their own. That includes the
+        global generators of NumPy and Python while the model runs.
 
     Returns
     -------

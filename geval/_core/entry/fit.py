@@ -2,8 +2,6 @@
 
 from typing import Any, Unpack
 
-import numpy as np
-
 from geval._base.checks import RandomState
 from geval._base.findings import announce
 from geval._core.keywords import DataKeywords, takes
@@ -57,6 +55,6 @@ def fit(
     keywords = {"cv": cv, "random_state": random_state, **weighting, **structure}
     plan = Plan.make({"model": model}, X, y, keywords)
     engine = plan.engine({"model": model}, [])
-    fitted, findings = engine.fitters["model"].fit(np.arange(plan.data.n_rows))
+    fitted, findings = engine.fitters["model"].fit_all_rows()
     announce([*engine.findings(), *findings])
     return fitted

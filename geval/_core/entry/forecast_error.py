@@ -111,8 +111,6 @@ def forecast_error(  # type: ignore[misc]  # `time` is also a keyword of the str
     for prefix, share in (("", level), ("inner_", 0.5)):
         ends = np.exp(mean + np.outer(norm.interval(share), sd))
         values[f"{prefix}low"], values[f"{prefix}high"] = np.sort(to_metric(ends), axis=0)
-    # The last period is not all that is tested here, so its size is no concern.
-    inherited = [found for found in engine.findings() if found.code != "few_test_rows"]
     return ErrorForecast(
         table=values.iloc[: len(times), :3].set_axis(times),
         refitted=pd.Series(to_metric(np.exp(mean - ageing))[: len(times)], times, name="refitted"),
@@ -125,7 +123,7 @@ def forecast_error(  # type: ignore[misc]  # `time` is also a keyword of the str
         level=level,
         covers=_covers(design.future),
         n_fits=engine.n_fits,
-        findings=announce([*caveats(past, trend, asked, clock), *inherited]),
+        findings=announce([*caveats(past, trend, asked, clock), *engine.findings()]),
         _labels=[clock.name(count) for count in asked],
         _fan=values.iloc[len(times) :].set_axis(clock.times(grid)),
     )

@@ -3,6 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,12 +13,13 @@ from sklearn.model_selection import LeaveOneOut
 from sklearn.utils.parallel import Parallel, delayed
 
 from geval._base.checks import check_jobs
-from geval._base.findings import Finding, advisory, distinct, urgent
+from geval._base.findings import Finding, distinct, urgent
 from geval._base.text import list_some
 from geval._core.data import Data
 from geval._core.design.audit import Audit
 from geval._core.design.design import Design
-from geval._core.design.splits import NumberedSplit, numbered_splits
+from geval._core.design.earlier import earlier_splits
+from geval._core.design.splits import NumberedSplit, splits_of
 from geval._core.fitting.alignment import choose_anchors
 from geval._core.fitting.fitter import Fitted, Fitter
 from geval._core.fitting.held_out import FOLD_COLUMNS, HeldOut, Predicted, name_fold
@@ -26,6 +28,8 @@ from geval.metrics import Metric
 
 # scikit-learn's, which does not name the class as ours do.
 RARE_CLASS_WARNING = "The least populated class"
+#: The earlier periods number their splits from here, so that they get seeds of their own.
+_EARLIER = 10_000
 
 
 class Task(NamedTuple):
@@ -63,13 +67,8 @@ class Engine:
         self.n_fits = 0
         self._found = [found for fitter in self.fitters.values() for found in fitter.findings]
         labels = data.target.strata
-        if data.target.classes is not None:
-            self._found += [_got_classes(metric) for metric in metrics if metric.is_bare]
         self._class_of_row, self._classes = pd.factorize(np.empty(0) if labels is None else labels)
         self._unseen = np.zeros(len(self._classes), dtype=bool)
-        # With groups, the splitter inside the model keeps copies of a row together.
-        is_tuned = any(fitter.inner.splitters for fitter in self.fitters.values())
-        self._copies_matter, self._has_copies = is_tuned and not design.future.groups, False
 
     def run(
         self, tasks: Iterable[Task], *, keep_models: bool = False, anchors: Any = None
@@ -108,6 +107,17 @@ class Engine:
             runs = self.run(tasks(), keep_models=keep_models, anchors=anchors)
             tests, results = zip(*runs, strict=True)
         self._found += audit.findings()
+        found = self._collect(folds, tests, results, keep_models=keep_models)
+        if self.design.is_default and self.design.future.time:
+            earlier = self._earlier_periods(anchors)
+            found = {name: replace(each, earlier=earlier.get(name)) for name, each in found.items()}
+        for each in found.values():
+            self.data.target.check_predictions(each.predicted.values, "the model's output")
+        return found
+
+    def _collect(
+        self, folds: list[Any], tests: Any, results: Any, *, keep_models: bool = False
+    ) -> dict[Any, HeldOut]:
         found = {}
         for name in self.fitters:
             models, predicted, _, at_anchors = zip(*(each[name] for each in results), strict=True)
@@ -115,17 +125,28 @@ class Engine:
                 np.array(folds),
                 np.concatenate(tests),
                 Predicted.concatenate(predicted),
-                at_anchors=Predicted.concatenate(at_anchors) if has_columns else None,
+                at_anchors=None if at_anchors[0] is None else Predicted.concatenate(at_anchors),
                 models=list(models) if keep_models else None,
             )
         return found
 
+    def _earlier_periods(self, anchors: Any) -> dict[Any, HeldOut]:
+        """These only show how periods vary. One whose past is too short for a fit is left out."""
+        with warnings.catch_warnings(action="ignore"):
+            splits = list(earlier_splits(self.design.cv, self.data))
+            tasks = (Task(train, test, "", _EARLIER + fold) for _, fold, train, test in splits)
+            jobs = (delayed(_try_each)(self.fitters, task, anchors) for task in tasks)
+            results = Parallel(self.n_jobs)(jobs)
+        failed = {split.repeat for split, fitted in zip(splits, results, strict=True) if not fitted}
+        kept = [pair for pair in zip(splits, results, strict=True) if pair[0].repeat not in failed]
+        if not kept:
+            return {}
+        folds = [(period, fold, len(train), len(test)) for (period, fold, train, test), _ in kept]
+        return self._collect(folds, [split.test for split, _ in kept], [each for _, each in kept])
+
     def _splits(self) -> Iterator[NumberedSplit]:
         """A splitter plans, and so warns, before it gives the first split."""
-        data = self.data
-        splits = numbered_splits(
-            self.design.cv, data.X, data.target.values, data.structure, data.n_rows
-        )
+        splits = splits_of(self.design.cv, self.data, apart=self.design.is_default)
         with warnings.catch_warnings(record=True, action="always") as caught:
             warnings.filterwarnings("ignore", RARE_CLASS_WARNING)
             first = next(splits)
@@ -136,12 +157,13 @@ class Engine:
 
     def _without_refitting(self) -> dict[Any, HeldOut] | None:
         data, found = self.data, {}
-        if type(self.design.cv) is not LeaveOneOut or data.structure.horizon is not None:
+        is_plain = data.structure.horizon is None and data.structure.copies is None
+        if type(self.design.cv) is not LeaveOneOut or not is_plain:
             return None
         rows = np.arange(data.n_rows)
         folds = np.column_stack(np.broadcast_arrays(0, rows, data.n_rows - 1, 1))
         for name, fitter in self.fitters.items():
-            is_plain = not fitter.weight_parameter and not fitter.methods
+            is_plain = not fitter.weighting.for_fit and not fitter.methods
             values = exact_leave_one_out(fitter.model, data.X, data.y) if is_plain else None
             if values is None:
                 return None
@@ -155,27 +177,17 @@ class Engine:
         self, folds: np.ndarray, rows: np.ndarray, predicted: Predicted, **kept: Any
     ) -> HeldOut:
         data, table = self.data, pd.DataFrame(folds, columns=FOLD_COLUMNS)
-        data.target.check_predictions(predicted.values, "the model's output")
         about_rows = data.target, data.index, data.has_labels, data.structure
         return HeldOut(table, rows, predicted, *about_rows, self.design, **kept)
 
     def _inspect(self, train: np.ndarray) -> None:
         self.n_fits += 1
-        if self._copies_matter:
-            self._has_copies |= bool(np.bincount(train).max() > 1)
         if n_classes := len(self._classes):
             self._unseen |= np.bincount(self._class_of_row[train], minlength=n_classes) == 0
 
     def findings(self) -> list[Finding]:
         """Return all that may mislead in the design, the models and the fits so far."""
         found = list(self._found)
-        if self._has_copies:
-            text = (
-                "Bootstrap repeats training rows, so the `cv` inside the model finds copies of one "
-                "row on both sides of its splits, and favours settings that memorize. Use "
-                "cross-validation or subsampling, or pass groups=np.arange(n)."
-            )
-            found.append(urgent("copies_in_inner_splits", text, "subsampling"))
         if self._unseen.any():
             unseen = self._classes[self._unseen].tolist()
             text = (
@@ -187,14 +199,6 @@ class Engine:
         return distinct([*found, *self.design.findings])
 
 
-def _got_classes(metric: Metric) -> Finding:
-    text = (
-        f"The metric {metric.name!r} got predicted classes. If it needs probabilities, pass "
-        f"geval.Metric(func, name=..., response='proba')"
-    )
-    return advisory("metric_got_classes", text, "test_set", metric=metric.name)
-
-
 def _fit_each(
     fitters: Mapping[Any, Fitter], task: Task, keep_models: bool, anchors: Any
 ) -> dict[Any, Fitted]:
@@ -204,3 +208,10 @@ def _fit_each(
         fitted = fitter(task.train, task.test, place=place, number=task.number, anchors=anchors)
         results[name] = fitted if keep_models else fitted._replace(model=None)
     return results
+
+
+def _try_each(fitters: Mapping[Any, Fitter], task: Task, anchors: Any) -> dict[Any, Fitted] | None:
+    try:
+        return _fit_each(fitters, task, False, anchors)
+    except (ValueError, IndexError):
+        return None

@@ -2,28 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import config_context, get_config
-from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
-from sklearn.utils.validation import has_fit_parameter
 
-from geval._base.findings import Finding, urgent
-from geval._base.splitting import seeded
+from geval._base.findings import Finding
 from geval._core.data import Data
 from geval._core.design.design import Design
+from geval._core.fitting.fresh import Copier, global_seed
 from geval._core.fitting.held_out import Predicted
-from geval._core.fitting.inner import InnerCV, candidates_of, inner_splitters
+from geval._core.fitting.inner import InnerCV
 from geval._core.fitting.models import classifies
-from geval._core.fitting.weighted_tuning import ROUTED_NAME, request_weights
+from geval._core.fitting.parts import Parts
+from geval._core.fitting.stacking import shield_final_estimators
+from geval._core.fitting.weighting import Weighting
 from geval.metrics import Metric
 
-_SEED_STEP = 0x9E3779B1  # odd and large, so that the seeds of different splits and parts differ
 #: The methods that give a column for each class, and the value of a class that was not seen.
 _BY_CLASS = {"predict_proba": 0.0, "decision_function": -1e30}
 
@@ -51,26 +47,25 @@ class Fitter:
         seed: int | None = None,
     ) -> None:
         self.model, self.data, self.seed = model, data, seed
-        parts = {"": model, **model.get_params(deep=True)}
-        self.inner = InnerCV(parts, data.structure, design)
-        self.findings = [*self.inner.findings, *_frozen(parts)]
-        self.is_pairwise = get_tags(model).input_tags.pairwise
-        self.weight_parameter = _weight_parameter(model, data) if weighted_fit else None
-        self.weighted_tuning = weighted_tuning
-        if weighted_tuning and data.structure.weights is None:
-            raise ValueError("weighted_tuning=True needs design weights. Pass `weights` too.")
+        parts, weights = Parts(model), data.structure.weights
         self.methods = {_method(model, m) for m in metrics if m.response != "predict"}
-        self.unseeded = _unseeded(parts)
-        self.has_candidates = any(True for _ in candidates_of(parts))
+        self.copier = Copier(parts, stratify=data.target.strata is not None)
+        if metrics:  # the final fit tests nothing, so it may fill a stored study
+            self.copier.check_independent_fits()
+        self.inner = InnerCV(parts, data, design, needs_proba="predict_proba" in self.methods)
+        self.weighting = Weighting(parts, weights, for_fit=weighted_fit, for_tuning=weighted_tuning)
+        self.findings = [*self.inner.findings, *self.copier.findings]
+        self.is_pairwise = get_tags(model).input_tags.pairwise
 
     def __call__(
         self, train: np.ndarray, test: np.ndarray, *, place: str, number: int, anchors: Any = None
     ) -> Fitted:
         """Fit and predict. `place` names the split in errors; `number` varies the seed."""
         try:
-            model, findings = self.fit(train, number)
-            predicted = self._predict(model, self._features(test, train), len(test))
-            at_anchors = None if anchors is None else self._at_anchors(model, train, anchors)
+            with global_seed(self._seed(number)):
+                model, findings = self._fit(train, self._seed(number))
+                predicted = self._predict(model, self._features(test, train), len(test))
+                at_anchors = None if anchors is None else self._at_anchors(model, train, anchors)
         except Exception as error:
             raise _with_place(error, f"The model failed in {place}: {error}") from error
         return Fitted(model, predicted, findings, at_anchors)
@@ -79,34 +74,30 @@ class Fitter:
         X = _take(self.data.X, rows)
         return _safe_indexing(X, train, axis=1) if self.is_pairwise else X
 
-    def fit(self, train: np.ndarray, number: int = 0) -> tuple[Any, list[Finding]]:
-        model, seed = clone(self.model), ((self.seed or 0) + number) % 2**32
-        settings: dict[str, Any] = {}
-        if self.seed is not None:
-            # Each part gets its own seed, or the members of an ensemble would be copies of one.
-            seeds = ((seed + part * _SEED_STEP) % 2**32 for part in count())
-            settings = _seed_settings(self.unseeded, self.inner.splitters, seeds)
-            if self.has_candidates:
-                _seed_candidates(model, seeds)
-        options: dict[str, Any] = {}
-        findings: list[Finding] = []
-        if self.inner.needs_structure or self.weight_parameter or self.weighted_tuning:
-            structure = self.data.structure.take(train)
-            inner, findings = self.inner.settings(
-                self.data.target.take(train), structure, seed, settings
-            )
-            settings |= inner
-            options = self.inner.routed_options(structure)
-            if self.weighted_tuning:
-                options[ROUTED_NAME] = structure.weights
-            elif self.weight_parameter:
-                options["sample_weight" if options else self.weight_parameter] = structure.weights
-        model.set_params(**settings)
-        is_routed = "groups" in options or self.weighted_tuning
+    def _seed(self, number: int) -> int | None:
+        return None if self.seed is None else (self.seed + number) % 2**32
+
+    def fit_all_rows(self) -> tuple[Any, list[Finding]]:
+        with global_seed(self.seed):
+            return self._fit(np.arange(self.data.n_rows), self.seed)
+
+    def _fit(self, train: np.ndarray, seed: int | None) -> tuple[Any, list[Finding]]:
+        model = self.copier(seed)
+        positions, findings = self.inner.prepare(model, train, seed or 0)
+        if seed is not None:
+            self.copier.seed_encoders(model, seed)
+        is_routed = positions is not None or self.weighting.needs_routing
+        is_routed = is_routed or (
+            self.weighting.for_fit and get_config()["enable_metadata_routing"]
+        )
         with config_context(enable_metadata_routing=True) if is_routed else nullcontext():
-            if self.weighted_tuning:
-                request_weights(model, for_fit=bool(self.weight_parameter))
+            options = self.weighting.options(model, train)
+            if positions is not None:
+                options["groups"] = positions
+            if is_routed:
+                shield_final_estimators(model, weighted=self.weighting.for_fit)
             model.fit(self._features(train, train), _take(self.data.y, train), **options)
+        self.inner.check_choices(model)
         return model, findings
 
     def _predict(self, model: Any, X: Any, n_rows: int) -> Predicted:
@@ -163,36 +154,6 @@ def _method(model: Any, metric: Metric) -> str:
     return found[0]
 
 
-def _frozen(parts: dict[str, Any]) -> list[Finding]:
-    if not any(isinstance(part, FrozenEstimator) for part in parts.values()):
-        return []
-    text = (
-        "The model is or holds a FrozenEstimator, which is never refitted. If it was fitted to any "
-        "of these rows, the score is too good. Pass the unfitted model; or, for a fitted model and "
-        "rows that it has not seen, use geval.score."
-    )
-    return [urgent("never_refitted", text, "test_set")]
-
-
-def _unseeded(parts: dict[str, Any]) -> list[str]:
-    return [
-        n for n, value in parts.items() if n.rpartition("__")[2] == "random_state" and value is None
-    ]
-
-
-def _seed_settings(unseeded: list[str], splitters: dict[str, Any], seeds: Any) -> dict[str, Any]:
-    settings: dict[str, Any] = dict(zip(unseeded, seeds, strict=False))
-    return settings | {name: seeded(cv, next(seeds)) for name, cv in splitters.items()}
-
-
-def _seed_candidates(model: Any, seeds: Any) -> None:
-    """Seed, in place, the estimators in a clone's grids, where `set_params` does not reach."""
-    for candidate in candidates_of(model.get_params(deep=True)):
-        parts = candidate.get_params(deep=True)
-        candidate.set_params(**_seed_settings(_unseeded(parts), inner_splitters(parts), seeds))
-        _seed_candidates(candidate, seeds)
-
-
 def _take(data: Any, rows: np.ndarray) -> Any:
     # For a small model, working out the container's type would be a fair share of the time.
     return data.take(rows, axis=0) if type(data) is np.ndarray else _safe_indexing(data, rows)
@@ -207,26 +168,3 @@ def _with_place(error: Exception, message: str) -> Exception:
     except Exception:
         pass
     return RuntimeError(f"{message} ({type(error).__name__})")
-
-
-def _weight_parameter(model: Any, data: Data) -> str:
-    """Return the keyword by which weights reach the final estimator."""
-    if data.structure.weights is None:
-        raise ValueError("weighted_fit=True needs design weights. Pass `weights` too.")
-    if get_config()["enable_metadata_routing"]:
-        return "sample_weight"
-    prefix = ""
-    while not has_fit_parameter(model, "sample_weight"):
-        if isinstance(model, Pipeline):
-            name, model = model.steps[-1]
-            prefix += f"{name}__"
-        elif (inner := getattr(model, "estimator", getattr(model, "regressor", None))) is not None:
-            model = inner
-        elif hasattr(model, "estimators"):  # voting and stacking pass weights on to each member
-            break
-        else:
-            raise ValueError(
-                f"weighted_fit=True needs a model whose `fit` takes `sample_weight`, and that of "
-                f"{type(model).__name__} does not. Leave it out to weight only the scores."
-            )
-    return f"{prefix}sample_weight"

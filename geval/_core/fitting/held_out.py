@@ -54,10 +54,13 @@ class HeldOut:
     #: Each split's probabilities and decision values at the anchors; see `alignment`.
     at_anchors: Predicted | None = None
     models: list[Any] | None = None
+    #: The same for the periods before the tested one, each as one repeat; see `design.earlier`.
+    earlier: "HeldOut | None" = None
 
     @property
     def n_fits(self) -> int:
-        return 0 if self.design.cv is None else len(self.folds)
+        own = 0 if self.design.cv is None else len(self.folds)
+        return own + (self.earlier.n_fits if self.earlier else 0)
 
     @cached_property
     def numbers(self) -> dict[str, np.ndarray]:
@@ -93,6 +96,7 @@ class HeldOut:
             rows=np.argsort(order)[self.rows],
             target=self.target.take(order),
             index=self.index[order],
+            earlier=self.earlier and self.earlier.in_order(order),
             structure=self.structure.take(order),
         )
 

@@ -1,252 +1,220 @@
-"""Hand the structure of the training rows to every `cv` inside a model."""
+"""Hand the structure of the training rows to whatever holds out rows inside a model."""
 
-from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.ensemble import (
-    AdaBoostClassifier,
-    BaggingClassifier,
-    BaggingRegressor,
-    StackingClassifier,
-    StackingRegressor,
-    VotingClassifier,
-    VotingRegressor,
-)
-from sklearn.feature_selection import RFE, SelectFromModel
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import BaseCrossValidator, FixedThresholdClassifier, TimeSeriesSplit
-from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
-from sklearn.multioutput import (
-    ClassifierChain,
-    MultiOutputClassifier,
-    MultiOutputRegressor,
-    RegressorChain,
-)
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.multioutput import ClassifierChain, RegressorChain
 from sklearn.preprocessing import TargetEncoder
 
-from geval._base.checks import count_rows
-from geval._base.findings import Finding, urgent
-from geval._base.horizon import purge
-from geval._base.splitting import Split
+from geval._base.findings import Finding, advisory, urgent
+from geval._core.data import Data
 from geval._core.design.design import Design
 from geval._core.design.inner_schemes import InnerSchemes
-from geval._core.design.splits import (
-    declared_needs,
-    is_foreign,
-    split_by,
-    structure_for,
-    with_horizon,
-)
-from geval._core.structure import Structure
-from geval._core.targets.target import Target
+from geval._core.design.splits import declared_needs, is_foreign, split_by, structure_for
+from geval._core.fitting import early_stopping
+from geval._core.fitting.inner_splitter import InnerSplitter, RoutedSplitter, TrainingRows
+from geval._core.fitting.parts import STACKS, Parts, fits_to_subsets
 
-_STACKS = (StackingClassifier, StackingRegressor)
 _CHAINS = (ClassifierChain, RegressorChain)
-_SELECTORS = (BaggingClassifier, BaggingRegressor, OneVsOneClassifier)
-#: Those that are known to hand all their rows on, in the same order.
-_PASS_ROWS_ON = (
-    *(Pipeline, FeatureUnion, ColumnTransformer, TransformedTargetRegressor, RFE, SelectFromModel),
-    *(VotingClassifier, VotingRegressor, AdaBoostClassifier, FixedThresholdClassifier, *_STACKS),
-    *(OneVsRestClassifier, OutputCodeClassifier, MultiOutputClassifier, MultiOutputRegressor),
-)
-
-
-class BoundSplitter(BaseCrossValidator):
-    """A splitter that carries its rows' structure, so that nothing has to route it there."""
-
-    def __init__(self, cv: Any, structure: Structure, n_rows: int) -> None:
-        self.cv = cv
-        self.structure = structure
-        self.n_rows = n_rows
-
-    def __repr__(self) -> str:
-        return repr(self.cv)
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        if count_rows(X) != self.n_rows:
-            raise ValueError(
-                f"A `cv` inside the model got {count_rows(X)} of the {self.n_rows} training "
-                f"rows, so their structure is unknown. Move the search outside the step that "
-                f"selects rows, or fit the model with geval.fit."
-            )
-        splits = self.cv.split(X, y, structure_for(self.cv, self.structure))
-        return purge(splits, self.structure.time, self.structure.horizon)
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        if self.structure.horizon is not None:
-            return sum(1 for _ in self.split(np.arange(self.n_rows) if X is None else X, y))
-        return self.cv.get_n_splits(X, y, structure_for(self.cv, self.structure))
+#: With fewer rows in a class, a fold of a search may have none of them.
+_FEW_IN_A_CLASS = 20
+_AROUND_IT = "Put a GridSearchCV around it, and not inside it"
 
 
 class InnerCV:
-    """The `cv` parameters of one model, by the way in which they get the structure."""
+    """The parts of one model that hold out rows, and the way in which each gets the structure."""
 
-    def __init__(self, parts: dict[str, Any], structure: Structure, design: Design) -> None:
-        self.splitters = inner_splitters(parts)
+    def __init__(self, parts: Parts, data: Data, design: Design, *, needs_proba: bool) -> None:
+        structure, labels = data.structure, data.target.strata
+        self._data, self._design, self._parts = data, design, parts
         self.findings: list[Finding] = []
-        #: Splitters, or numbers of folds, that see all the training rows.
-        self._bound: dict[str, Any] = {}
-        #: Splitters inside another resampling. Only metadata routing can reach those.
-        self._routed: dict[str, Any] = {}
-        #: Parameters that keep an estimator's behaviour once it has a splitter.
-        self._others: dict[str, Any] = {}
+        #: The names of `cv` parameters and of boosters, and whether routing must reach each.
+        self._splitters: dict[str, bool] = {}
+        self._boosters: dict[str, bool] = {}
         has_new = structure.new is not None
         self._wanted = design.future.keywords if has_new else structure.given
         #: What a splitter of the user's own must keep apart, besides any one structure.
         self._required = self._wanted if has_new else ["time"] * (structure.horizon is not None)
-        if not (structure.given or structure.strata is not None):
-            return
-        for name, cv in self.splitters.items():
-            self._place(name, cv, parts, structure, design)
-        for candidate in candidates_of(parts):
-            for name, cv in inner_splitters(candidate.get_params(deep=True)).items():
-                self._ignores(
-                    f"candidate {type(candidate).__name__} with {name}={cv!r}", self._wanted
-                )
-        if self._bound:
-            self._schemes = InnerSchemes(design, structure)
+        self._is_linked = bool(structure.given) or any(
+            column is not None for column in (structure.strata, structure.copies)
+        )
+        for name, cv in parts.splitters().items():
+            self._place_splitter(name, cv)
+        self._has_rare_class = (
+            bool(self._splitters)
+            and labels is not None
+            and pd.Series(labels).value_counts().min() < _FEW_IN_A_CLASS
+        )
+        if self._wanted or structure.copies is not None:
+            self._place_others(needs_proba)
+        self._schemes = (
+            InnerSchemes(design, structure) if self._splitters or self._boosters else None
+        )
 
-    @property
-    def needs_structure(self) -> bool:
-        return bool(self._bound or self._routed)
-
-    def _place(
-        self, name: str, cv: Any, parts: dict[str, Any], structure: Structure, design: Design
-    ) -> None:
-        path = name.rpartition("__")[0]
-        owner, needs = parts[path], declared_needs(cv)
+    def _place_splitter(self, name: str, cv: Any) -> None:
+        parts, structure, path = self._parts, self._data.structure, name.rpartition("__")[0]
+        owner, needs, what = parts[path], declared_needs(cv), f"{name}={cv!r}"
         if cv is None and isinstance(owner, _CHAINS):
             return  # for a chain, None means no CV at all
-        parents = list(_parents(path, parts))
-        resamplers = [parent for parent, resamples in parents if resamples]
-        if needs and (blind := [parent for parent in resamplers if not hasattr(parent, "cv")]):
-            raise ValueError(
-                f"{type(blind[0]).__name__} fits to subsets of the rows, and cannot pass "
-                f"`{needs[0]}` on to the splitter in {name}. Put the search around it, and not "
-                f"inside it."
-            )
-        if _is_unspecified(cv):
-            usable = not resamplers and _takes_default_scheme(owner, design)
-        else:
-            can_purge = isinstance(cv, TimeSeriesSplit) and structure.horizon is not None
-            is_open = can_purge or (hasattr(cv, "split") and is_foreign(cv))
-            usable = bool(needs) or (is_open and not resamplers)
-        if not usable:
-            self._ignores(f"{name}={cv!r}", self._wanted)
+        if _is_unspecified(cv) and not _takes_a_splitter(owner):
+            self._cannot_reach(what, f"{type(owner).__name__} takes no splitter with its settings")
             return
-        if needs:
+        changers = parts.row_changers(path)
+        blocker = parts.sampler_before(path) or (parts.blocks_routing(path) if changers else None)
+        if blocker is not None:
+            cause = f"{type(blocker).__name__} may change the rows before they get there"
+            # A wrapper that we do not know may well hand on all its rows as they are.
+            is_sampler = hasattr(blocker, "fit_resample")
+            loses_rows = is_sampler or any(map(fits_to_subsets, changers))
+            if (needs and loses_rows) or (self._wanted and is_sampler):
+                raise ValueError(
+                    f"The model's own {what} cannot get the rows' structure, because {cause}. "
+                    f"{_AROUND_IT}: for example, tune LogisticRegression's `C` by a search around "
+                    f"the whole model, in place of LogisticRegressionCV."
+                )
+            self._cannot_reach(what, f"{cause}. {_AROUND_IT}")
+            if loses_rows:
+                return
+        if needs and self._is_linked:
             try:
                 structure_for(cv, structure)
             except ValueError as error:
-                raise ValueError(f"The model's own {name}={cv!r} cannot be used. {error}") from None
+                raise ValueError(f"The model's own {what} cannot be used. {error}") from None
+        can_purge = isinstance(cv, TimeSeriesSplit) and structure.horizon is not None
+        if not (_is_unspecified(cv) or can_purge or (hasattr(cv, "split") and is_foreign(cv))):
             used = split_by(cv, structure)
-            self._ignores(f"{name}={cv!r}", [kind for kind in self._required if kind not in used])
-        if resamplers:
-            self._route(name, cv, needs)
-            return
-        self._bound[name] = cv
-        if cv is None and isinstance(owner, RidgeCV) and owner.scoring is None:
-            # With a splitter it would turn from squared error to R², which tiny folds lack.
-            self._others[name.removesuffix("cv") + "scoring"] = "neg_mean_squared_error"
-        if unknown := [parent for parent, _ in parents if not isinstance(parent, _PASS_ROWS_ON)]:
+            if ignored := [k for k in (self._required if needs else self._wanted) if k not in used]:
+                self._cannot_reach(what, "Give it a number of folds, or no `cv`", ignored)
+        if _needs_partition(owner) and _is_unspecified(cv) and self._design.future.time:
             text = (
-                f"{type(unknown[0]).__name__} may draw or reorder rows before they reach the "
-                f"model's own {name}, so some groups, times or places may cross its inner splits. "
-                f"The estimate itself stays valid. Put the search around it, and not inside it."
+                f"{type(owner).__name__} must predict every training row, so its inner folds "
+                f"cannot train on the past alone. They are whole blocks of time, or whole groups "
+                f"or places if those are new. The estimate itself stays valid"
             )
             self.findings.append(
-                urgent("inner_splits_may_leak", text, "several_structures", name=name)
+                advisory("inner_structure_ignored", text, "tuning", keywords=["time"])
             )
+        self._splitters[name] = bool(changers) and blocker is None
 
-    def _route(self, name: str, cv: Any, needs: list[str]) -> None:
-        earlier = next(map(declared_needs, self._routed.values()), needs)
-        if earlier != needs:
-            raise ValueError(
-                f"Splitters deep inside the model need both `{'+'.join(earlier)}` and "
-                f"`{'+'.join(needs)}`, and only one can be passed that far. Use the same kind of "
-                f"splitter for all of them."
+    def _place_others(self, needs_proba: bool) -> None:
+        parts, n_rows = self._parts, self._data.n_rows
+        is_tuned = any(key.endswith("early_stopping") for grid in parts.grids() for key in grid)
+        stop_by_search = "Turn that off, and tune the number of rounds with a GridSearchCV"
+        for path, part in parts.estimators().items():
+            name, can_validate = type(part).__name__, early_stopping.takes_validation_rows(part)
+            if early_stopping.stops_on_random_rows(part, n_rows) or (can_validate and is_tuned):
+                changers = parts.row_changers(path)
+                blocker = parts.sampler_before(path) or (changers and parts.blocks_routing(path))
+                if can_validate and not blocker:
+                    self._boosters[path] = bool(changers)
+                else:
+                    self._cannot_reach(f"early stopping of {name}", stop_by_search)
+            elif needs_proba and getattr(part, "probability", None) is True:
+                way_out = "Turn that off, and wrap it in CalibratedClassifierCV"
+                self._cannot_reach(f"{name} with probability=True", way_out)
+        for candidate in parts.candidates():
+            holds_out = candidate.splitters() or any(
+                early_stopping.stops_on_random_rows(part, n_rows) for part in candidate.values()
             )
-        self._routed[name] = cv
+            if holds_out:
+                way_out = "Compare the candidates with geval.rank, and not in a grid"
+                self._cannot_reach(f"candidate {type(candidate['']).__name__}", way_out)
 
-    def _ignores(self, what: str, keywords: list[str]) -> None:
-        if keywords:
+    def _cannot_reach(self, what: str, way_out: str, keywords: list[str] | None = None) -> None:
+        keywords = self._wanted if keywords is None else keywords
+        ignored = [f"`{name}`" for name in keywords]
+        if ignored := ignored or ["the copies of rows"] * (self._data.structure.copies is not None):
             text = (
-                f"The model's own {what} ignores {' and '.join(f'`{name}`' for name in keywords)}, "
-                f"so it may be tuned for the wrong future. The estimate itself stays valid. "
-                f"Give it a splitter that respects the structure."
+                f"The model's own {what} may not respect {' and '.join(ignored)}, and so be "
+                f"tuned for the wrong future. The estimate itself stays valid. {way_out}"
             )
-            found = urgent("inner_structure_ignored", text, "several_structures", keywords=keywords)
-            self.findings.append(found)
+            self.findings.append(
+                urgent("inner_structure_ignored", text, "tuning", keywords=keywords)
+            )
 
-    def settings(
-        self, target: Target, structure: Structure, seed: int, seeded: dict[str, Any]
-    ) -> tuple[dict[str, Any], list[Finding]]:
-        """Return what to set on a model for these rows, preferring the `seeded` splitters."""
-        settings, findings = dict(self._others), []
-        for name, cv in self._routed.items():
-            settings[name] = with_horizon(seeded.get(name, cv), structure.horizon)
-        for name, cv in self._bound.items():
-            cv = seeded.get(name, cv)
-            if _is_unspecified(cv):
-                cv, finding = self._schemes.for_rows(target, structure, cv or 5, seed)
-                findings += [finding] if finding else []
-            settings[name] = BoundSplitter(cv, structure, len(target.values))
-        return settings, findings
+    def prepare(self, model: Any, train: np.ndarray, seed: int) -> tuple[Any, list[Finding]]:
+        """Change a clone in place. Return what to route as `groups`, and a list of findings.
 
-    def routed_options(self, structure: Structure) -> dict[str, Any]:
-        """Return the arguments of `fit` that reach the splitters deep inside the model."""
-        cv = next(iter(self._routed.values()), None)
-        return {} if cv is None else {"groups": structure_for(cv, structure)}
+        The list fills while the model is fitted.
+        """
+        if self._schemes is None:
+            return None, []
+        has_repeats = bool(np.bincount(train).max() > 1)  # as a bootstrap sample has
+        is_linked = self._is_linked or has_repeats
+        if not (is_linked or self._has_rare_class):
+            return None, []
+        structure = self._data.structure.take(train)
+        if has_repeats and structure.copies is None:
+            structure = replace(structure, copies=train)
+        schemes = self._schemes if is_linked else None
+        rows = TrainingRows(self._data.target.take(train), structure, schemes, seed)
+        parts, settings, is_routed = Parts(model), {}, any(self._boosters.values())
+        for name, is_deep in self._splitters.items():
+            owner, cv = parts[name.rpartition("__")[0]], parts[name]
+            is_ridge = isinstance(owner, RidgeCV | RidgeClassifierCV) and cv is None
+            if not is_linked and (is_deep or is_ridge or not hasattr(owner, "scoring")):
+                continue
+            if is_ridge and owner.scoring is None:
+                # With a splitter it would turn from squared error to R² or accuracy.
+                owner.scoring = _squared_error_of_ridge
+            settings[name] = (RoutedSplitter if is_deep else InnerSplitter)(
+                cv,
+                rows,
+                scoring=getattr(owner, "scoring", False),
+                partition=_needs_partition(owner),
+            )
+            is_routed |= is_deep
+        model.set_params(**settings)
+        for path in self._boosters:
+            early_stopping.validate_by_structure(parts[path], rows)
+        return np.arange(len(train)) if is_routed else None, rows.findings
 
-
-def inner_splitters(parts: dict[str, Any]) -> dict[str, Any]:
-    """Return a model's `cv` parameters, but not "prefit" or a pipeline step called "cv"."""
-    return {
-        name: value
-        for name, value in parts.items()
-        if name.rpartition("__")[2] == "cv"
-        and not (isinstance(value, str) or hasattr(value, "fit"))
-    }
-
-
-def candidates_of(parts: dict[str, Any]) -> Iterator[Any]:
-    """Yield the estimators that a search tries, which `get_params` does not look into."""
-    for name, space in parts.items():
-        if name.endswith(("param_grid", "param_distributions")):
-            for grid in [space] if isinstance(space, dict) else space:
-                lists = (values for values in grid.values() if isinstance(values, list | tuple))
-                yield from (value for value in chain(*lists) if isinstance(value, BaseEstimator))
+    def check_choices(self, fitted: Any) -> None:
+        """Refuse a search that had no score to choose by, and so took its first candidate."""
+        if not self._parts.splitters():
+            return
+        if isinstance(best := getattr(fitted, "best_score_", None), float) and np.isnan(best):
+            raise ValueError(
+                f"every candidate of its {type(fitted).__name__} scored NaN, as when its folds are "
+                f"too small for its `scoring`. Give it fewer folds, or a loss such as "
+                f"'neg_mean_squared_error' or 'neg_brier_score'."
+            )
+        inside = [step for _, step in getattr(fitted, "steps", [])]
+        for name in ("best_estimator_", "estimator_", "regressor_", "final_estimator_"):
+            inside.append(vars(fitted).get(name))
+        for part in [*inside, *vars(fitted).get("named_estimators_", {}).values()]:
+            if hasattr(part, "fit"):
+                self.check_choices(part)
 
 
 def _is_unspecified(cv: Any) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
-def _parents(path: str, parts: dict[str, Any]) -> Iterator[tuple[Any, bool]]:
-    """Yield the estimators around the one at `path`, and whether they hand it only some rows."""
-    while path:
-        path, _, child = path.rpartition("__")
-        parent = parts[path]
-        selects = isinstance(parent, _SELECTORS) or getattr(parent, "_fits_to_subsets", False)
-        sees_all = isinstance(parent, _STACKS) and child == "final_estimator"
-        yield parent, selects or (hasattr(parent, "cv") and not sees_all)
-
-
-def _takes_default_scheme(owner: Any, design: Design) -> bool:
+def _takes_a_splitter(owner: Any) -> bool:
     allowed = getattr(owner, "_parameter_constraints", {}).get("cv", ["cv_object"])
-    needs_none = any(
-        getattr(owner, name, False) for name in ("alpha_per_target", "store_cv_results")
-    )
-    needs_partition = isinstance(owner, (*_STACKS, *_CHAINS, TargetEncoder)) or (
-        isinstance(owner, CalibratedClassifierCV) and not owner.ensemble
-    )
-    return (
-        "cv_object" in allowed and not needs_none and not (needs_partition and design.future.time)
-    )
+    needs_none = any(getattr(owner, n, False) for n in ("alpha_per_target", "store_cv_results"))
+    return "cv_object" in allowed and not needs_none
+
+
+def _needs_partition(owner: Any) -> bool:
+    is_one_calibrator = isinstance(owner, CalibratedClassifierCV) and not owner.ensemble
+    return is_one_calibrator or isinstance(owner, (*STACKS, *_CHAINS, TargetEncoder))
+
+
+def _squared_error_of_ridge(ridge: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    if hasattr(ridge, "classes_"):  # the classifier is a regression on -1 and 1 for each class
+        predicted = ridge.decision_function(X).reshape(len(y), -1)
+        is_class = (
+            np.asarray(y) == 1 if np.ndim(y) > 1 else np.asarray(y)[:, None] == ridge.classes_
+        )
+        truth = np.where(is_class, 1, -1)[:, -predicted.shape[1] :]
+    else:
+        predicted, truth = (np.reshape(np.asarray(a), (len(y), -1)) for a in (ridge.predict(X), y))
+    return -float(np.average(np.square(truth - predicted).mean(axis=1), weights=sample_weight))

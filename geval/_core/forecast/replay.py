@@ -12,7 +12,7 @@ from geval._base.horizon import known_from
 from geval._base.periods import check_periods, number_periods
 from geval._base.splitting import seeded
 from geval._base.time import as_instants, as_time
-from geval._core.design.splits import numbered_splits, parts_of
+from geval._core.design.splits import parts_of, splits_of
 from geval._core.fitting.engine import Engine, Task
 from geval._core.forecast.history import History
 from geval.splitters import CombinedCV
@@ -118,8 +118,8 @@ def _other_folds(engine: Engine, seed: int | None) -> Iterator[tuple[np.ndarray,
         yield np.arange(data.n_rows), np.arange(data.n_rows)
         return
     cv = seeded(CombinedCV(others) if others[1:] else others[0], as_seed(seed))
-    structure = replace(data.structure, horizon=None)
-    for split in numbered_splits(cv, data.X, data.target.values, structure, data.n_rows):
+    timeless = replace(data, structure=replace(data.structure, horizon=None))
+    for split in splits_of(cv, timeless, apart=True):
         yield split.train, split.test
 
 

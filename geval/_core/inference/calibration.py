@@ -29,14 +29,22 @@ def calibration_curve(held_out: HeldOut, bins: Any, label: Any, level: float) ->
         )
     column = _column_of(label, target)
     label, chances = target.classes[column], held_out.predicted.probabilities[:, column]
-    # A class's share of the rows is the accuracy of always predicting it.
-    always = Predicted(target.classes[np.full(len(chances), column)])
-    whole = Tested(replace(held_out, predicted=always), NAMED["accuracy"], "pooled")
+    earlier = held_out.earlier
+    before = earlier.predicted.for_metric(NAMED["brier"])[:, column] if earlier else np.empty(0)
+
+    def always(each: HeldOut) -> HeldOut:
+        """A class's share of the rows is the accuracy of always predicting it."""
+        said = Predicted(target.classes[np.full(len(each.rows), column)])
+        return replace(each, predicted=said, earlier=each.earlier and always(each.earlier))
+
+    whole = Tested(always(held_out), NAMED["accuracy"], "pooled")
     edges = _edges(bins, chances, len(whole.rows))
     bin_of, rows = np.searchsorted(edges[1:-1], chances), []
     for number in (used := np.unique(bin_of)):
         positions = np.flatnonzero(bin_of == number)
-        part = whole.subgroup(positions)
+        part = whole.subgroup(
+            positions, np.flatnonzero(np.searchsorted(edges[1:-1], before) == number)
+        )
         predicted = np.average(chances[positions], weights=part.sample.weights)
         rows.append((len(part.rows), predicted, *_observed(part, whole, level)))
     index = pd.IntervalIndex.from_breaks(edges, name="probability")[used]

@@ -57,10 +57,27 @@ class Tested(Scored):
 
     #: For a subgroup, all the predictions.
     whole: "Tested | None" = None
+    #: For a subgroup, the positions of its predictions in the earlier periods.
+    earlier_positions: np.ndarray | None = None
     _by_partition: dict[str, Contributions] = field(default_factory=dict, init=False)
 
-    def subgroup(self, positions: np.ndarray) -> "Tested":
-        return replace(self, positions=positions, whole=self)
+    def subgroup(self, positions: np.ndarray, earlier: np.ndarray | None = None) -> "Tested":
+        return replace(self, positions=positions, whole=self, earlier_positions=earlier)
+
+    @cached_property
+    def earlier_scores(self) -> pd.Series:
+        """The score in each of the periods before the tested one in which it is defined."""
+        if (earlier := self.held_out.earlier) is None:
+            return pd.Series(dtype=float)
+        periods, chosen = earlier.numbers["repeat"], self.earlier_positions
+        chosen = np.arange(len(periods)) if chosen is None else chosen
+        scores = {
+            period: Scored(
+                earlier, self.metric, self.aggregate, positions.to_numpy()
+            ).score_or_nan()
+            for period, positions in pd.Series(chosen).groupby(periods[chosen])
+        }
+        return pd.Series(scores, dtype=float).dropna()
 
     @cached_property
     def _distinct(self) -> tuple[np.ndarray, np.ndarray]:

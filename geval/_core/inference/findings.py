@@ -25,9 +25,7 @@ _TREND_LEVEL = 0.01
 def caveats(models: list[Tested], spread: Spread, *, width: float) -> list[Finding | None]:
     return [
         no_width(width),
-        _few_units(spread),
-        _few_degrees(spread),
-        _few_blocks_of_space(spread),
+        _few_blocks_of_space(spread) or _few_degrees(spread) or _few_units(spread),
         _few_in_a_class(models[0]),
         _luck_of_the_splits(spread),
         *map(_heavy_tails, models),
@@ -47,7 +45,8 @@ def no_width(width: float) -> Finding | None:
 
 
 def _few_units(spread: Spread) -> Finding | None:
-    if (effective := spread.effective_units) >= ENOUGH_UNITS - 0.5:
+    is_our_cut = all(part.name == TIME_BLOCKS for part in spread.partitions)
+    if (effective := spread.effective_units) >= ENOUGH_UNITS - 0.5 or is_our_cut:
         return None
     worth = f", which are worth {format_number(effective, 2)} of equal weight"
     text = (
@@ -67,7 +66,7 @@ def _few_degrees(spread: Spread) -> Finding | None:
         f"If some strata weigh much more than others, it has fewer in effect, and the interval "
         f"misses more often than it should. For a decision, use level=0.99"
     )
-    return advisory("few_degrees_of_freedom", text, CHAPTER, degrees_of_freedom=degrees)
+    return advisory("few_units", text, CHAPTER, n_units=spread.n_units, degrees_of_freedom=degrees)
 
 
 def _few_blocks_of_space(spread: Spread) -> Finding | None:
@@ -79,7 +78,7 @@ def _few_blocks_of_space(spread: Spread) -> Finding | None:
         f"alike over a good part of a block's width, it misses more often than it should. If you "
         f"know regions that are independent, pass them as `groups`"
     )
-    return advisory("few_blocks_of_space", text, CHAPTER, n_blocks=counts[0])
+    return advisory("few_units", text, CHAPTER, n_units=counts[0])
 
 
 def _luck_of_the_splits(spread: Spread) -> Finding | None:
@@ -106,14 +105,14 @@ def _few_in_a_class(tested: Tested) -> Finding | None:
     labels, metric = tested.held_out.target.strata, tested.metric
     if metric.target != "classes" or metric.is_mean or tested.rests_on or labels is None:
         return None
-    fewest = int(np.bincount(pd.factorize(labels[tested.rows])[0]).min())
-    if fewest >= _ENOUGH_IN_A_CLASS:
+    sizes = pd.Series(labels[tested.rows]).value_counts()
+    if (fewest := int(sizes.min())) >= _ENOUGH_IN_A_CLASS:
         return None
     text = (
         f"The rarest class has only {fewest} tested rows, and the {metric.label} rests mostly on "
         f"them. The interval may then miss more often than it should. Get more of them"
     )
-    return advisory("few_in_a_class", text, CHAPTER, n_rows=fewest)
+    return advisory("rare_classes", text, CHAPTER, classes=[sizes.idxmin()], n_rows=[fewest])
 
 
 def _heavy_tails(tested: Tested) -> Finding | None:
@@ -141,32 +140,40 @@ def _heavy_tails(tested: Tested) -> Finding | None:
 
 def _one_period(tested: Tested, spread: Spread) -> Finding | None:
     has_blocks = any(partition.name == TIME_BLOCKS for partition in spread.partitions)
-    if has_blocks or not tested.held_out.design.future.time:
+    if has_blocks or spread.by_period is not None or not tested.held_out.design.future.time:
         return None
+    design = tested.held_out.design
+    way_out = (
+        "get data from more times" if design.is_default or design.cv is None else "leave `cv` out"
+    )
     text = (
         f"The tested rows have fewer than {FEWEST_TIMES} distinct times, so the interval holds for "
         f"those times only: it cannot show how the error varies from one period to the next. To "
-        f"include that, test on more periods, as geval.PrequentialCV does"
+        f"include that, {way_out}"
     )
     return advisory("few_periods", text, CHAPTER)
 
 
 def _trend(spread: Spread) -> Finding | None:
-    """Regress the blocks' mean deviations on their order in time."""
+    """Regress the periods' scores, or else the blocks' mean deviations, on their order in time."""
+    series = (
+        [] if spread.by_period is None else [(spread.by_period.T, np.arange(len(spread.by_period)))]
+    )
     for found in spread.contributions:
-        is_used = found.shares > 0
-        if found.partition.name != TIME_BLOCKS or (n_blocks := is_used.sum()) < FEWEST_TIMES:
+        if found.partition.name == TIME_BLOCKS:
+            used = np.flatnonzero(found.shares > 0)
+            series.append((found.deviations.sum(axis=1)[:, used] / found.shares[used], used))
+    for means, order in series:
+        if (n_steps := len(order)) < FEWEST_TIMES:
             continue
-        means = found.deviations.sum(axis=1)[:, is_used] / found.shares[is_used]
-        means, order = means - means.mean(axis=1, keepdims=True), np.flatnonzero(is_used)
-        order = (order - order.mean()) / np.linalg.norm(order - order.mean())
-        explained = (means @ order) ** 2
+        means = means - means.mean(axis=1, keepdims=True)
+        explained = (means @ (order - order.mean()) / np.linalg.norm(order - order.mean())) ** 2
         rest = np.maximum(np.square(means).sum(axis=1) - explained, 1e-18 * (1 + spread.scores**2))
-        statistic = np.sqrt(explained / rest * (n_blocks - 2)).max()
-        if 2 * stdtr(n_blocks - 2, -statistic) * len(means) < _TREND_LEVEL:
+        statistic = np.sqrt(explained / rest * (n_steps - 2)).max()
+        if 2 * stdtr(n_steps - 2, -statistic) * len(means) * len(series) < _TREND_LEVEL:
             text = (
-                "The errors have a trend over the tested time. The interval is for their mean over "
-                "that time, and the future may lie outside it. To carry the trend forward, use "
+                "The errors have a trend over the tested time. The interval assumes that there is "
+                "none, and the future may lie outside it. To carry the trend forward, use "
                 "geval.forecast_error"
             )
             return advisory("error_trend", text, "forecasting_the_error")

@@ -15,15 +15,23 @@ from geval._core.inference.variance import TooFewUnitsError, measure
 def by_label(tested: Tested, labels: Any, level: float) -> pd.DataFrame:
     """Return a row for each label that was tested."""
     columns = _read_labels(labels, tested.held_out)
-    table = pd.DataFrame(columns).iloc[tested.held_out.rows].reset_index(drop=True)
+    table, earlier = pd.DataFrame(columns), tested.held_out.earlier
     subgroups = table.groupby(list(table), observed=True)
-    sizes = subgroups.size()
-    order = np.argsort(subgroups.ngroup().to_numpy(), kind="stable")
+    label_of_row = subgroups.ngroup().to_numpy()
+
+    def positions(rows: np.ndarray) -> list[np.ndarray]:
+        ends = np.bincount(label_of_row[rows], minlength=subgroups.ngroups).cumsum()
+        return np.split(np.argsort(label_of_row[rows], kind="stable"), ends[:-1])
+
+    now = positions(tested.held_out.rows)
+    before = positions(earlier.rows if earlier else np.empty(0, dtype=int))
+    is_tested = np.array([len(own) > 0 for own in now])
     rows = [
-        _summarize(tested.subgroup(positions), level)
-        for positions in np.split(order, sizes.cumsum().to_numpy()[:-1])
+        _summarize(tested.subgroup(now[at], before[at]), level) for at in is_tested.nonzero()[0]
     ]
-    result = pd.DataFrame(rows, index=sizes.index, columns=["n", "estimate", "low", "high"])
+    result = pd.DataFrame(
+        rows, index=subgroups.size().index[is_tested], columns=["n", "estimate", "low", "high"]
+    )
     result.attrs = {"metric": tested.metric.name, "words": tested.metric.label, "level": level}
     return result
 
@@ -57,12 +65,7 @@ def _declared(held_out: HeldOut) -> dict[Any, dict[Any, Any]]:
     structure = held_out.structure
     found: dict[Any, dict[Any, Any]] = {}
     if (groups := structure.groups) is not None:
-        # A label that starts anew in each outer group or stratum needs that one beside it.
-        for name, labels in groups.labels.items():
-            outer = [groups.numbered_within[name]] if name in groups.numbered_within else []
-            found[name] = {other: groups.labels[other] for other in outer} | {name: labels}
-            if len(pd.DataFrame(found[name]).drop_duplicates()) < groups.count(name):
-                found[name] = {"strata": structure.strata} | found[name]
+        found = {name: groups.keys(name, structure.strata) for name in groups.labels}
         found["groups"] = {k: v for name in groups.labels for k, v in found[name].items()}
     if structure.time is not None:
         found["time"] = {"time": structure.time}

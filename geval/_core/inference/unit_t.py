@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from geval._base.findings import Finding, distinct
+from geval._base.findings import Finding, superseding
 from geval._core.inference import exact
 from geval._core.inference.contributions import Tested
 from geval._core.inference.findings import caveats
@@ -54,7 +54,7 @@ def about_models(
         "n_fits": max(model.held_out.n_fits for model in models),
         "n_units": spread.n_units,
         "units": spread.units,
-        "findings": distinct([*found, *caveats(models, spread, width=width)]),
+        "findings": superseding(found, caveats(models, spread, width=width)),
     }
 
 

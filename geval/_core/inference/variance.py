@@ -51,18 +51,24 @@ class Spread:
     overlap: float
     folds_in_training: float
     is_of_pairs: bool
+    #: By period and model, if earlier periods were tested too. The tested one is last.
+    by_period: np.ndarray | None
 
     @property
     def n_units(self) -> int:
-        return min(found.n_units for found in self.contributions)
+        counts = [found.n_units for found in self.contributions]
+        return min(counts if self.by_period is None else [*counts, len(self.by_period)])
 
     @property
     def units(self) -> str:
-        return " by ".join(f"{part.n_units:,} {part.partition.name}" for part in self.contributions)
+        words = " by ".join(f"{c.n_units:,} {c.partition.name}" for c in self.contributions)
+        if self.by_period is None:
+            return words
+        return f"{len(self.by_period)} periods, with {words} in the last"
 
     @property
     def cross_talk(self) -> float:
-        # A pair enters the deviations of both its units, which is allowance enough.
+        # A pair within a fold enters the deviations of both its units, which is allowance enough.
         share = 0 if self.is_of_pairs else _CROSS_TALK / math.sqrt(self.effective_units)
         return share * min(self.overlap, 1)
 
@@ -111,6 +117,14 @@ def measure(models: list[Tested], *, as_difference: bool = False) -> Spread:
         # Rows that share all their units would count once for each partition (Cameron and others).
         cells = _covariances(contributions(_cells(partitions))[0])
         of_mean, of_one = covariances[0] + sum(_not_negative(c - cells) for c in covariances[1:])
+    by_period = _by_period(models, parts[0].scores, as_difference=as_difference)
+    if by_period is not None:
+        between, future = np.atleast_2d(np.cov(by_period.T)), first.held_out.design.future
+        # The periods show all the noise of one period, except that from groups or places that stay.
+        added = between if future.groups or future.coords else _not_negative(between - of_one)
+        if np.trace(added) > 0:
+            degrees = min(degrees, len(by_period) - 1)
+        of_mean, of_one = of_mean + added, of_one + added
     return Spread(
         scores=parts[0].scores,
         of_mean=of_mean,
@@ -122,8 +136,18 @@ def measure(models: list[Tested], *, as_difference: bool = False) -> Spread:
         n_repeats=min(repeats),
         overlap=max(model.overlap for model in models),
         folds_in_training=max(model.folds_in_training for model in models),
-        is_of_pairs=parts[0].shares.sum() > _SHARES_OF_PAIRS,
+        is_of_pairs=first.aggregate == "pairs" and parts[0].shares.sum() > _SHARES_OF_PAIRS,
+        by_period=by_period,
     )
+
+
+def _by_period(models: list[Tested], last: np.ndarray, *, as_difference: bool) -> np.ndarray | None:
+    if any(model.held_out.earlier is None for model in models):
+        return None
+    earlier = pd.concat([model.earlier_scores for model in models], axis=1).dropna().to_numpy()
+    if len(earlier) + 1 < _FEWEST_UNITS:
+        return None
+    return np.vstack([-np.diff(earlier, axis=1) if as_difference else earlier, last])
 
 
 def _degrees_of_freedom(found: Contributions) -> tuple[float, float]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geval._base.checks import suggest
+from geval._base.paths import other_separator
 from geval._base.text import list_some
 from geval._core.targets.target import Target
 from geval.metrics import Metric
@@ -84,6 +85,10 @@ class Classes(Target):
 
     def bind(self, metric: Metric) -> Metric:
         metric = replace(super().bind(metric), classes=self.classes)
+        if metric.target == "paths" and "sep" not in getattr(metric.func, "keywords", {}):
+            self._check_default_separator()
+        if metric.is_bare:
+            return replace(metric, words=f"{metric.label} of the predicted classes", is_bare=False)
         if not metric.against_rest:
             return metric
         event = self.event if metric.positive is None else self._find(metric.positive)
@@ -91,6 +96,15 @@ class Classes(Target):
         if event is None and not (metric.symmetric or is_averaged):
             raise self.ask_for_event(f"The metric {metric.name!r}")
         return replace(metric, positive=event)
+
+    def _check_default_separator(self) -> None:
+        labels = [str(label) for label in self.classes.tolist()]
+        if other := other_separator(labels, "."):
+            raise ValueError(
+                f"No label in `{self.name}` contains '.', but most contain {other!r}, as "
+                f"{next(label for label in labels if other in label)!r} does. If that separates "
+                f"the levels, pass sep={other!r}. If the classes are unrelated, use 'accuracy'."
+            )
 
     def extremes(self, truth: np.ndarray) -> list[np.ndarray]:
         return rarest_and_commonest(pd.factorize(truth)[0])

@@ -23,8 +23,7 @@ class Paths(Classes):
         return replace(super().declare(positive=positive, classes=classes), sep=sep)
 
     def bind(self, metric: Metric) -> Metric:
-        metric = super().bind(metric)
-        return metric if self.sep is None else metric.with_separator(self.sep)
+        return super().bind(metric if self.sep is None else metric.with_separator(self.sep))
 
     def check_predictions(self, values: np.ndarray, name: str) -> None:
         if len({pd.api.types.infer_dtype(a) == "string" for a in (self.values, values)}) > 1:

@@ -56,11 +56,16 @@ def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
     metrics = ["error_rate", "roc_auc", "brier"] if data.task in RELATED_THRESHOLDS else ["mse"]
     metrics += ["roc_auc_within_groups"] * (setting["kind"] == "hospitals")
     with warnings.catch_warnings(action="ignore", category=EvaluationWarning):
-        rows = [*_learners(data, metrics, rng), *_fixed_models(data, metrics)]
+        rows = [
+            *_learners(data, metrics, rng, by_period=setting["kind"] == "periods"),
+            *_fixed_models(data, metrics),
+        ]
     yield from rows
 
 
-def _learners(data: RelatedRows, metrics: list[str], rng: np.random.Generator) -> Iterator[Row]:
+def _learners(
+    data: RelatedRows, metrics: list[str], rng: np.random.Generator, *, by_period: bool
+) -> Iterator[Row]:
     from geval.studies._small_estimators import SmallClassifier, SmallRegressor
 
     kind = SmallClassifier if data.task in RELATED_THRESHOLDS else SmallRegressor
@@ -85,7 +90,9 @@ def _learners(data: RelatedRows, metrics: list[str], rng: np.random.Generator) -
     for learner, names in CANDIDATES.items():
         a, b = (learner, "a"), (learner, "b")
         for metric in metrics:
-            truth = _truth(data, models[a], metric)
+            # The future is the next period, so both rows of a pair come from that one.
+            is_within = by_period and metric == "roc_auc"
+            truth = _truth(data, models[a], "roc_auc_within_groups" if is_within else metric)
             yield from _interval_rows(learner, "auto", results[a], metric, truth, FINDINGS)
             if plain:
                 yield from _interval_rows(learner, "interval", plain[a], metric, truth)
@@ -193,6 +200,8 @@ STUDY = Study(
             ("survey", 400, 20),
             ("series", 1200, 600),
             ("series", 1200, 80),
+            ("periods", 1000, 10),
+            ("periods", 1200, 12),
             ("space", 400, 20),
             ("clumps", 400, 20),
             ("map", 400, 20),
