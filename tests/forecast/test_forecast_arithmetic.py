@@ -4,10 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct
 
-from geval._core.forecast import trend
 from geval._core.forecast.ageing import measure_ageing
 from geval._core.forecast.cycle import find_cycle
 from geval._core.forecast.history import History
@@ -68,23 +65,13 @@ def test_after_a_break_only_the_new_level_counts():
     assert found.break_probabilities[12] > 0.95
 
 
-def test_one_explanation_gives_what_scikit_learns_gaussian_process_gives(monkeypatch):
-    only = {"TRENDS": {1.0: 1}, "WALKS": {0.0: 1}, "SHOCKS": {0.0: 1}, "BREAK_PROBABILITY": 1e-99}
-    for name, value in (only | {"BEND": 0, "LEARNING": 0}).items():
-        monkeypatch.setattr(trend, name, value)
-    past, future = EDGES[:-1], np.array([1.1, 1.4])
-    values, noise = past + np.random.default_rng(0).normal(0, 0.1, 14), np.linspace(0.01, 0.02, 14)
-
-    def features(times):
-        return np.column_stack([2 * (np.sqrt(times) - 1), trend.LEARNING_SD / (8 * times)])
-
-    kernel = ConstantKernel(trend.LEVEL_SD**2) + DotProduct(0, "fixed")
-    theirs = GaussianProcessRegressor(kernel, alpha=noise + trend.LEAST_NOISE, optimizer=None)
-    theirs.fit(features(past), values - values.mean())
-    mean, sd = theirs.predict(features(future), return_std=True)
-    ours = trend.continue_trend(past, values, noise, future)
-    assert ours.mean == pytest.approx(mean + values.mean())
-    assert ours.variance == pytest.approx(sd**2)
+def test_the_standard_deviation_is_a_little_larger_than_the_typical_miss():
+    rng, misses = np.random.default_rng(0), []
+    for slope in rng.normal(size=100):
+        table = history(lambda time, age, slope=slope: np.exp(slope * time), rows=60, rng=rng)
+        mean, sd, _, _ = project(table, np.array([1.05]))
+        misses.append((mean - slope * 1.05) / sd)
+    assert 0.7 < np.sqrt(np.mean(np.square(misses))) < 1
 
 
 @settings(max_examples=15, derandomize=True, deadline=None)

@@ -27,6 +27,17 @@ def codes(result):
     return [finding.code for finding in result.findings]
 
 
+def forecast_of_losses(losses, at=1.0):
+    """Return the log of the forecast for rows with these losses, and its standard deviation."""
+    time, zero = (
+        np.arange(len(losses)) / len(losses),
+        DummyRegressor(strategy="constant", constant=0),
+    )
+    table = forecast_error(zero, time[:, None], losses, time=time, at=at, metric="mae").table
+    estimate, low, high = np.log(table).to_numpy().T
+    return estimate, (high - low) / (2 * 1.96)
+
+
 class Spy(RegressorMixin, BaseEstimator):
     """Records which rows it trains and is tested on. The only feature is the row's number."""
 
@@ -58,6 +69,24 @@ def test_the_true_error_is_inside_the_interval_and_near_the_estimate():
     assert list(result.table) == ["estimate", "low", "high"]
     assert (result.refitted < result.table["estimate"]).all()
     assert result.findings == []
+
+
+def test_the_interval_shrinks_with_rows_and_grows_with_time_but_never_beats_a_plain_mean():
+    sds = {}
+    for n in (320, 3200):
+        estimate, sds[n] = forecast_of_losses(np.resize([0.0, 4.0], n), at=[1, 1.2])
+        assert estimate == pytest.approx(np.log(2), abs=0.05)
+        # Each loss misses their mean by 100%, and seven eighths of the rows are tested.
+        assert 1 / np.sqrt(7 / 8 * n) < sds[n][0] < sds[n][1]
+    assert sds[3200][0] < sds[320][0] / 2
+
+
+@pytest.mark.filterwarnings("ignore::geval.EvaluationWarning")
+def test_a_jump_is_followed_if_the_losses_are_steady_and_put_down_to_chance_if_not():
+    level = np.repeat([1, 2], [1500, 100])
+    steady, _ = forecast_of_losses(level * np.resize([0.5, 1.5], 1600))
+    noisy, _ = forecast_of_losses(level * np.resize([50, *[0] * 49], 1600))
+    assert noisy < np.log(2) / 2 < 0.9 * np.log(2) < steady
 
 
 @pytest.mark.parametrize("options", [{}, {"weights": 1 + ROW % 5}, {"horizon": 0.02}])
@@ -97,7 +126,7 @@ def test_monthly_periods_and_calendar_cuts():
     months = DATES.to_period("M")
     result = forecast(time=months, at=months.max() + 3, periods="QS", horizon=1)
     assert list(result.table.index) == [pd.Timestamp("2022-06-01")]
-    assert "error at 2022-06-01" in repr(result)
+    assert "2022-06-01" in repr(result)
 
 
 def test_a_stray_early_date_hardly_matters():
@@ -151,7 +180,7 @@ def test_new_groups_are_never_trained_on_and_widen_the_interval():
     for train, test in splits:
         assert train.max() < test.min()
         assert not set(groups[train]) & set(groups[test])
-    assert "on new groups in a period" in result.covers
+    assert "new groups" in result.covers
 
     y = np.random.default_rng(0).normal(size=25)[groups]
     options = {"time": ROW, "at": 850, "groups": groups, "random_state": 0}
@@ -178,7 +207,8 @@ def test_the_interval_for_new_groups_allows_for_the_luck_of_the_groups():
 
 def test_a_trend_in_an_evaluation_points_here():
     result = evaluate(LinearRegression(), DATA.X, DATA.y, time=DATA.time, cv=PrequentialCV())
-    assert any("geval.forecast_error" in found.message for found in result.interval().findings)
+    chapters = {found.code: found.chapter for found in result.interval().findings}
+    assert chapters["error_trend"] == "forecasting_the_error"
 
 
 def test_copies_of_a_row_add_no_precision_if_they_are_a_group():
@@ -193,8 +223,9 @@ def test_copies_of_a_row_add_no_precision_if_they_are_a_group():
 
 def test_a_recent_break_is_named():
     shape = {"label_drift": "strong", "shape": "abrupt", "random_state": 0}
-    with pytest.warns(EvaluationWarning, match="Recent break: the error jumped at about 0.70"):
+    with pytest.warns(EvaluationWarning):
         result = forecast(simulate.drift(800, break_time=0.7, **shape))
+    assert codes(result) == ["recent_break"]
     assert result.findings[0].facts["time"] == pytest.approx(0.7, abs=0.01)
     assert codes(forecast(simulate.drift(800, break_time=0.25, **shape))) == []
 
@@ -207,11 +238,12 @@ def test_a_cycle_is_named():
 
 
 def test_few_periods_and_a_far_time_are_named():
-    with pytest.warns(EvaluationWarning, match="Few periods: only 4"):
-        assert codes(forecast(time=2020 + ROW // 160, at=2025)) == ["few_periods"]
-    with pytest.warns(EvaluationWarning, match="Far ahead"):
-        far = forecast(at=[1.2, 8])
-    assert far.findings[0].facts["limit"] == pytest.approx(1, abs=0.01)
+    with pytest.warns(EvaluationWarning):
+        (few,) = forecast(time=2020 + ROW // 160, at=2025).findings
+    assert (few.code, few.facts) == ("few_periods", {"n_periods": 4})
+    with pytest.warns(EvaluationWarning):
+        (far,) = forecast(at=[1.2, 8]).findings
+    assert (far.code, far.facts) == ("far_ahead", {"limit": pytest.approx(1, abs=0.01)})
     assert codes(forecast(at=1.0)) == []
 
 
@@ -242,22 +274,22 @@ SIGNED = Metric(lambda y, p: 0, name="signed", row_losses=lambda y, p: y - p)
         ({"time": None}, "Pass `time`"),
         ({"at": []}, "`at` is empty"),
         ({"at": [0.9, np.nan]}, "`at`"),
-        ({"at": 0.1}, "`at` has 0.1, but the model for all rows exists only from 0.8"),
-        ({"at": 0.85, "horizon": 0.1}, "only from 0.9, when the last target becomes known"),
-        ({"at": 2024}, "more than 10 times the data's length"),
-        ({"at": "2024-01-01"}, "`at` must hold numbers"),
-        ({"time": DATES, "at": 2023}, "`at` must hold dates.*from 2022-03-11"),
-        ({"time": DATES, "at": "2023-01-01T00:00Z"}, "time zone"),
-        ({"time": ROW // 300, "at": 3}, "at least 4 distinct times"),
-        ({"periods": 3}, "periods=3 gives 3 periods"),
-        ({"periods": None}, "gives 800 periods"),
-        ({"horizon": 0.62, "at": 2}, "Only the last"),
-        ({"metric": "r2"}, "metric='r2' cannot be forecast"),
-        ({"metric": ["mse", "mae"]}, "one at a time"),
-        ({"metric": SIGNED}, "negative"),
+        ({"at": 0.1}, r"`at` has 0.1\b.* 0\.8\b"),
+        ({"at": 0.85, "horizon": 0.1}, r"`at` has 0.85.* 0\.9\b"),
+        ({"at": 2024}, "`at` has 2024.*units of `time`"),
+        ({"at": "2024-01-01"}, "`at`.*'2024-01-01'.*from 0.8"),
+        ({"time": DATES, "at": 2023}, "`at`.*2023.*from 2022-03-11"),
+        ({"time": DATES, "at": "2023-01-01T00:00Z"}, "`at`.*UTC.*`at` without"),
+        ({"time": ROW // 300, "at": 3}, "`time` has 3.*geval.evaluate"),
+        ({"periods": 3}, "periods=3.*leave `periods` out"),
+        ({"periods": None}, "periods=None.*800.*leave `periods` out"),
+        ({"horizon": 0.62, "at": 2}, "more `periods`.*`horizon`"),
+        ({"metric": "r2"}, "metric='r2'.*'mse'"),
+        ({"metric": ["mse", "mae"]}, "`metric` has 2.*one at a time"),
+        ({"metric": SIGNED}, "'signed'.*best value is 0"),
         ({"level": 95}, "level=95"),
-        ({"groups": ROW % 9, "new": "groups"}, "leaves 'time' out"),
-        ({"weights": 1 + ROW % 2, "population_size": 1200}, "Leave it out"),
+        ({"groups": ROW % 9, "new": "groups"}, r"new=\['groups'\].*Add 'time'"),
+        ({"weights": 1 + ROW % 2, "population_size": 1200}, "`population_size`.*Leave it out"),
     ],
 )
 def test_bad_input(options, message):
@@ -266,5 +298,5 @@ def test_bad_input(options, message):
 
 
 def test_a_model_without_any_loss_has_no_forecast():
-    with pytest.raises(ValueError, match="No model had any loss"):
+    with pytest.raises(ValueError, match=r"'mse'.*Check that `X`"):
         forecast_error(Ridge(), DATA.X, np.zeros(800), time=ROW, at=900)

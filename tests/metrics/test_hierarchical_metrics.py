@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, make_scorer
 from sklearn.model_selection import cross_val_score
 
+from geval import EvaluationWarning
 from geval.metrics import (
     h_loss,
     hierarchical_fscore,
@@ -122,8 +123,10 @@ def test_the_two_arguments_may_differ_in_form():
 def test_any_separator(sep):
     true, predicted = ([path.replace(".", sep) for path in paths] for paths in (TRUE, PREDICTED))
     assert scores(true, predicted, sep=sep) == pytest.approx(BY_HAND)
-    with pytest.warns(UserWarning, match="count as unrelated"):
+    with pytest.warns(EvaluationWarning) as caught:
         h_loss(true, predicted)
+    finding = caught[0].message.finding
+    assert (finding.code, finding.facts["sep"].strip()) == ("other_separator", sep.strip())
 
 
 def test_a_node_is_its_whole_path():
@@ -190,18 +193,18 @@ def test_make_scorer(metric):
         (["a", None], "`y_pred` is empty or missing in row 1"),
         (["a", np.nan], "`y_pred` is empty or missing in row 1"),
         (pd.Series(["a", pd.NA], index=[7, 9]), r"row 1 \(index 9\)"),
-        ([["a", "b"], [None, None]], "empty or missing in row 1"),
-        (["a", "a..c"], r"gap at level 2 in row 1: 'a\.\.c'"),
-        (["a.", "a"], "gap at level 2 in row 0"),
-        (["a", ".b"], "gap at level 1 in row 1"),
-        ([["a", "b", "c"], ["a", None, "c"]], "gap at level 2 in row 1"),
+        ([["a", "b"], [None, None]], "`y_pred`.*row 1.*top-level class"),
+        (["a", "a..c"], r"`y_pred`.*level 2 in row 1: 'a\.\.c'"),
+        (["a.", "a"], "`y_pred`.*level 2 in row 0"),
+        (["a", ".b"], "`y_pred`.*level 1 in row 1"),
+        ([["a", "b", "c"], ["a", None, "c"]], "`y_pred`.*level 2 in row 1"),
         (["a"], "`y_pred` has 1 rows, but `y_true` has 2"),
         ([], "`y_pred` has no rows"),
         ([1.1, 1.2], "read them as text"),
-        (["a", ["a", "b"]], "mixes lists of levels"),
-        ([["a", "b"], "a"], "mixes lists of levels"),
+        (["a", ["a", "b"]], "`y_pred`.*Use one form"),
+        ([["a", "b"], "a"], "`y_pred`.*Use one form"),
         (np.zeros((2, 2, 2)), r"shape \(2, 2, 2\)"),
-        (pd.Series(["a", "b"], index=[1, 0]), "in another order"),
+        (pd.Series(["a", "b"], index=[1, 0]), r"y_pred\.loc\[y_true\.index\]"),
     ],
 )
 def test_bad_labels(y_pred, message):
@@ -218,7 +221,7 @@ def test_bad_labels(y_pred, message):
         (partial(shortest_path_loss, decay=np.nan), "decay=nan"),
         (partial(h_loss, sep=""), "sep=''"),
         (partial(h_loss, sample_weight=[1, -1]), "`sample_weight` is -1.0 in row 1"),
-        (partial(h_loss, sample_weight=[0, 0]), "zero in every row"),
+        (partial(h_loss, sample_weight=[0, 0]), "`sample_weight`.*a positive weight"),
         (partial(h_loss, sample_weight=[1]), "`sample_weight` has 1 rows"),
     ],
 )

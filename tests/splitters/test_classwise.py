@@ -53,7 +53,7 @@ def test_in_scikit_learn(routing):
     ("y", "message"),
     [
         (None, "`y` is None"),
-        (list("aabb"), "largest class in `y` has a size of 2. Use n_splits=2"),
+        (list("aabb"), "n_splits=3.*`y`.*Use n_splits=2"),
         ([0.1, 0.2, 0.3, 0.4], "Use coarser classes"),
         (["a", "a", "a", None], "`y` is missing in row 3"),
     ],

@@ -96,7 +96,7 @@ def test_labels_of_mixed_types_stay_apart():
     ("cv", "groups", "y", "message"),
     [
         (GroupedKFold(5), [0, 1, 2], None, "has 3. Use n_splits=3"),
-        (GroupedKFold(2), [0, 0, 0], None, "without a second group"),
+        (GroupedKFold(2), [0, 0, 0], None, "n_splits=2.*`groups` has 1"),
         (GroupedKFold(2), None, None, "Pass `groups=`"),
         (GroupedKFold(2), [0, 1], None, "`groups` has 2 rows, but `X` has 3"),
         (GroupedKFold(2, stratify=True), [0, 1, 2], None, "Pass `y`"),

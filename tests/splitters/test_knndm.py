@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
-from geval import KNNDM, simulate
-from geval.splitters import _knndm
+from geval import KNNDM, EvaluationWarning, simulate
 from geval.splitters._ward import ward_cuts
 
 GRID = np.indices((25, 25)).reshape(2, -1).T * 4 + 2.0
@@ -92,7 +92,7 @@ def test_repeated_places_stay_together():
     assert (folds == folds[:, :1]).all()
 
 
-@pytest.mark.filterwarnings("ignore:`prediction_points` lie")
+@pytest.mark.filterwarnings("ignore::geval.EvaluationWarning")
 def test_folds_exist_when_one_must_hold_over_half_of_the_rows():
     coords = sample("clustered", 45)
     assert np.bincount(folds_of(KNNDM(GRID, n_splits=2), coords)).max() == 23
@@ -113,20 +113,28 @@ def test_degrees_across_the_date_line_match_like_kilometres():
     assert misfits[1] == pytest.approx(misfits[0], abs=0.5)
 
 
-def test_thinning_tests_every_row_and_still_matches(monkeypatch):
-    monkeypatch.setattr(_knndm, "_MOST_PLACES", 60)
-    monkeypatch.setattr(_knndm, "_MOST_TARGET_DISTANCES", 50)
-    coords = sample("clustered", 300)
-    target = cdist(GRID, coords).min(axis=1)
-    matched = folds_of(KNNDM(GRID, n_splits=5, random_state=0), coords)
-    random = np.random.default_rng(0).permutation(matched)
-    misfits = [wasserstein_distance(gaps(coords, folds), target) for folds in (matched, random)]
-    assert misfits[0] < misfits[1] / 3
+def test_past_10_000_places_and_points_every_row_is_tested_and_the_folds_still_match():
+    rng = np.random.default_rng(0)
+    coords = np.repeat(sample("clustered"), 120, axis=0) + rng.normal(0, 0.2, (10_800, 2))
+    points = rng.uniform(0, 100, (20_000, 2))
+    target = KDTree(coords).query(points)[0]
+
+    def misfit(folds):
+        nearest = [KDTree(coords[folds != k]).query(coords[folds == k])[0] for k in range(3)]
+        return wasserstein_distance(np.concatenate(nearest), target)
+
+    matched = folds_of(KNNDM(points, n_splits=3, random_state=0), coords)
+    assert misfit(matched) < misfit(rng.permutation(matched)) / 3
 
 
 def test_warns_when_no_folds_can_reach_the_prediction_points():
-    with pytest.warns(UserWarning, match="`prediction_points` lie on average .* optimistic"):
-        folds_of(KNNDM(GRID + 1000), sample("uniform", 30))
+    coords = sample("uniform", 30)
+    with pytest.warns(EvaluationWarning) as caught:
+        folds = folds_of(KNNDM(GRID + 1000), coords)
+    (finding,) = (warning.message.finding for warning in caught)
+    assert finding.code == "points_out_of_reach"
+    wanted, reached = cdist(GRID + 1000, coords).min(axis=1).mean(), gaps(coords, folds).mean()
+    assert finding.facts == pytest.approx({"wanted": wanted, "reached": reached})
 
 
 def test_bad_input():
@@ -134,9 +142,9 @@ def test_bad_input():
         KNNDM([[0, 0], [np.nan, 1]])
     with pytest.raises(ValueError, match=r"`prediction_points` is \(2, 94\).*latitude"):
         KNNDM(GRID, lonlat=True)
-    with pytest.raises(ValueError, match="n_splits=10 needs at least 10 rows"):
+    with pytest.raises(ValueError, match=r"n_splits=10.*`coords` has 4.*fewer folds"):
         folds_of(KNNDM(GRID), GRID[:4])
-    with pytest.raises(ValueError, match=r"10 distinct places.*n_splits=4"):
+    with pytest.raises(ValueError, match=r"n_splits=10.*`coords` has 4.*n_splits=4"):
         folds_of(KNNDM(GRID), np.repeat(GRID[:4], 5, axis=0))
 
 

@@ -111,12 +111,12 @@ def test_clusters_do_not_depend_on_the_order_of_rows():
 @pytest.mark.parametrize(
     ("cv", "message"),
     [
-        (BufferedLeaveOneOut(3), "radius=3 leaves no training rows for row 12. Use a smaller"),
-        (BufferedLeaveOneOut(1e6, lonlat=True), "no training rows.*kilometres"),
-        (SpatialBlockKFold(2, buffer=9), "buffer=9 leaves no training rows.*Use a smaller"),
-        (SpatialClusterKFold(buffer=9), "buffer=9 leaves no training rows.*Use a smaller"),
-        (SpatialBlockKFold(3), "at least 5 blocks.*block_size=3 gives 4. Use smaller blocks"),
-        (SpatialClusterKFold(26), "26 distinct places, but `coords` has 25. Use n_splits=25"),
+        (BufferedLeaveOneOut(3), "radius=3.*row 12.*smaller radius"),
+        (BufferedLeaveOneOut(1e6, lonlat=True), "radius=1000000.*smaller radius.*kilometres"),
+        (SpatialBlockKFold(2, buffer=9), "buffer=9.*smaller buffer"),
+        (SpatialClusterKFold(buffer=9), "buffer=9.*smaller buffer"),
+        (SpatialBlockKFold(3), "n_splits=5.*block_size=3.* 4.*smaller blocks"),
+        (SpatialClusterKFold(26), "n_splits=26.*`coords` has 25.*Use n_splits=25"),
     ],
 )
 def test_impossible_splits_fail_before_the_first_fit(cv, message):
@@ -132,14 +132,17 @@ def test_impossible_splits_fail_before_the_first_fit(cv, message):
         (pd.DataFrame([[0, 0], [1, pd.NA]], index=["a", "b"]), r"missing in row 1 \(index b\)"),
         ([[0, 0], [np.inf, 1]], r"\(inf, 1\) in row 1.*finite"),
         ([[0, 0], [42, -93.6]], r"\(42, -93.6\) in row 1.*latitude.*longitude first"),
-        ([[0, 0], [400, 0]], "row 1.*longitude lies between"),
+        ([[0, 0], [400, 0]], r"\(400, 0\) in row 1.*lonlat=False"),
         (pd.DataFrame({"Lat": [48, 49], "Lon": [11, 12]}), "columns.*longitude first"),
-        ([1, 2], r"two columns.*shape \(2,\)"),
-        ([[1, 2], [3]], "two columns"),
-        (np.zeros((2, 3)), r"two columns.*shape \(2, 3\)"),
-        ([["a", "b"], ["c", "d"]], "must hold numbers"),
-        (pd.DataFrame({"x": [1.0, 2.0], "t": pd.to_datetime(["2020", "2021"])}), "hold numbers"),
-        (None, "needs each row's coordinates"),
+        ([1, 2], r"`coords`.*shape \(2,\)"),
+        ([[1, 2], [3]], "`coords`.*both coordinates"),
+        (np.zeros((2, 3)), r"`coords`.*shape \(2, 3\)"),
+        ([["a", "b"], ["c", "d"]], "`coords`.*'a'.*Convert it"),
+        (
+            pd.DataFrame({"x": [1.0, 2.0], "t": pd.to_datetime(["2020", "2021"])}),
+            "`coords`.*Convert it",
+        ),
+        (None, "Pass `coords=`"),
     ],
 )
 def test_bad_coordinates(coords, message):

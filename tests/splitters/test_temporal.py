@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_validate
 
-from geval import OutOfSample, PrequentialCV
+from geval import EvaluationWarning, OutOfSample, PrequentialCV
 
 
 def splits(cv, time):
@@ -126,8 +126,10 @@ def test_min_train_periods_counts_periods_with_rows():
 
 
 def test_a_last_month_of_one_day_gets_a_warning():
-    with pytest.warns(UserWarning, match="has 1 of the usual 31 rows"):
+    with pytest.warns(EvaluationWarning) as caught:
         splits(OutOfSample("MS"), pd.date_range("2024-01-01", "2024-04-01"))
+    (finding,) = (warning.message.finding for warning in caught)
+    assert (finding.code, finding.facts) == ("unfinished_period", {"n_rows": 1})
 
 
 @pytest.mark.parametrize("routing", [False, True])
@@ -149,25 +151,25 @@ def test_scikit_learn_passes_the_times_as_groups(routing):
     ("arguments", "time", "message"),
     [
         ({"periods": 2}, [1, None, 3], "`time` is missing in row 1"),
-        ({}, [1, 2, 2, 3], "periods=8 needs at least 8 distinct times.*Use periods=3"),
-        ({}, [1, 1], "single time"),
+        ({}, [1, 2, 2, 3], "periods=8.*`time` has 3.*Use periods=3"),
+        ({}, [1, 1], "`time` has 1.*ordinary splitter"),
         ({}, [], "`time` has no rows"),
-        ({"periods": "YS"}, NO_MARCH, "one period.*shorter periods"),
-        ({"periods": [9]}, [1, 2], "one period.*boundaries inside"),
-        ({"periods": 4, "gap": 3}, range(8), "gap=3 leaves no training data.*gap=2 at most"),
-        ({"periods": "MS", "gap": 9}, NO_MARCH, "gap=9 leaves no training data.*gap=8 at most"),
+        ({"periods": "YS"}, NO_MARCH, "periods='YS'.*shorter periods"),
+        ({"periods": [9]}, [1, 2], r"periods=\[9\].*boundaries inside"),
+        ({"periods": 4, "gap": 3}, range(8), "gap=3.*gap=2 at most"),
+        ({"periods": "MS", "gap": 9}, NO_MARCH, "gap=9.*gap=8 at most"),
         ({"gap": -1}, range(8), "gap=-1"),
         ({"gap": "7D"}, range(8), "gap='7D'"),
         ({"periods": 1}, range(8), "periods=1"),
         ({"periods": 0.2}, range(8), "periods=0.2"),
-        ({"periods": "monthly"}, NO_MARCH, "not a pandas frequency"),
-        ({"periods": pd.DateOffset(months=1)}, NO_MARCH, "not a pandas frequency"),
-        ({"periods": np.timedelta64(7, "D")}, NO_MARCH, "a pandas frequency such as"),
-        ({"periods": "0D"}, NO_MARCH, "not a pandas frequency"),
-        ({"periods": "MS"}, [2020, 2021], "needs dates"),
+        ({"periods": "monthly"}, NO_MARCH, "periods='monthly'.*'MS'"),
+        ({"periods": pd.DateOffset(months=1)}, NO_MARCH, "periods=<DateOffset.*'MS'"),
+        ({"periods": np.timedelta64(7, "D")}, NO_MARCH, "periods=.*timedelta64.*'MS'"),
+        ({"periods": "0D"}, NO_MARCH, "periods='0D'.*'MS'"),
+        ({"periods": "MS"}, [2020, 2021], "periods='MS'.*pd.to_datetime"),
         ({"periods": []}, range(8), r"periods=\[\]"),
-        ({"periods": pd.Timestamp("2024-03-01")}, NO_MARCH, "a list of the times"),
-        ({"periods": [5, 2]}, range(8), "must increase"),
+        ({"periods": pd.Timestamp("2024-03-01")}, NO_MARCH, "periods=Timestamp.*a list"),
+        ({"periods": [5, 2]}, range(8), r"periods=\[5, 2\].*Sort"),
         ({"periods": [2024]}, NO_MARCH, "both as dates, or both as numbers"),
         ({"periods": ["2024-03-01T00:00Z"]}, NO_MARCH, "`time` has none"),
     ],
@@ -178,7 +180,7 @@ def test_bad_input_is_refused(splitter, arguments, time, message):
 
 
 def test_too_many_training_periods_are_refused():
-    with pytest.raises(ValueError, match="min_train_periods=8 leaves nothing to test"):
+    with pytest.raises(ValueError, match=r"min_train_periods=8.*min_train_periods=7"):
         PrequentialCV(8, min_train_periods=8)
 
 
