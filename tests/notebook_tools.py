@@ -82,13 +82,25 @@ class Shown:
         cells = [Shown([cell]) for cell in self.cells]
         return _only([cell for cell in cells if label in cell.text], f"cells show {label!r}")
 
+    def section(self, title):
+        """Narrow down to the cells between the heading that starts with `title` and the next."""
+        texts = [cell.source if cell.cell_type == "markdown" else "" for cell in self.cells]
+        starts = [i for i, text in enumerate(texts) if f"\n## {title}" in f"\n{text}"]
+        start = _only(starts, f"headings start with {title!r}") + 1
+        ends = (i for i in range(start, len(texts)) if "\n## " in f"\n{texts[i]}")
+        return Shown(self.cells[start : next(ends, None)])
+
+    def each(self, label):
+        """Return the numbers after `label`, as one list for each line that shows it."""
+        lines = [line for line in self.text.splitlines() if label in line]
+        found = [numbers_in(line.partition(label)[2]) for line in lines]
+        if not found or not all(found):
+            raise LookupError(f"{label!r} must be followed by numbers, but its lines are {lines}.")
+        return found
+
     def numbers(self, label):
         """Return the numbers between `label` and the end of its line. 12% is read as 0.12."""
-        rests = [line.partition(label)[2] for line in self.text.splitlines() if label in line]
-        numbers = numbers_in(_only(rests, f"lines show {label!r}"))
-        if not numbers:
-            raise LookupError(f"No number follows {label!r}.")
-        return numbers
+        return _only(self.each(label), f"lines show {label!r}")
 
     def number(self, label):
         """Return the first number after `label`."""

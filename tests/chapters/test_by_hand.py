@@ -1,53 +1,58 @@
 """The findings that the opening chapter states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import run_chapter, stored_chapter
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
-from geval import evaluate, simulate
+from geval import datasets, evaluate, recommend, simulate
+
+# The chapter's learner and first data set, at the seed with which it is run here.
+TREE = DecisionTreeClassifier(random_state=1)
+SPIRALS = simulate.spirals(200, random_state=1)
 
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run_notebook("by_hand", seed=1, live_repetitions=60)
+    return run_chapter("by_hand", seed=1, live_repetitions=60)
 
 
 @pytest.fixture(scope="module")
-def fold_models(chapter):
+def fold_models():
     """For many data sets: each fold's score, its model's error, and the final model's error."""
-    X_new, y_new = chapter.X_future[:4000], chapter.y_future[:4000]
+    X_new, y_new = simulate.spirals(4000, random_state=0)
     rng, lines = np.random.default_rng(2), []
     for _ in range(100):
         X, y = simulate.spirals(200, random_state=rng)
         line = []
         for train, test in KFold(5).split(X):
-            model = clone(chapter.learner).fit(X[train], y[train])
+            model = clone(TREE).fit(X[train], y[train])
             line += [np.mean(model.predict(X[test]) != y[test])]
             line += [np.mean(model.predict(X_new) != y_new)]
-        lines.append([*line, np.mean(clone(chapter.learner).fit(X, y).predict(X_new) != y_new)])
+        lines.append([*line, np.mean(clone(TREE).fit(X, y).predict(X_new) != y_new)])
     lines = np.array(lines)
     return lines[:, 0:10:2], lines[:, 1:10:2], lines[:, 10]
 
 
 def test_the_loop_scikit_learn_and_geval_agree_on_every_fold(chapter):
-    assert chapter.fold_errors == pytest.approx(1 - chapter.accuracies)
-    assert chapter.fold_errors == pytest.approx(chapter.result.folds["error_rate"].tolist())
-    assert chapter.by_hand == pytest.approx(chapter.result.estimate)
+    result = evaluate(TREE, *SPIRALS, cv=KFold(5))
+    assert chapter.numbers("Folds:") == pytest.approx(result.folds["error_rate"].tolist())
+    by_hand = chapter.number("Their mean:")
+    assert chapter.each("scikit-learn:")[0] == chapter.each("geval:")[0] == [by_hand]
+    assert by_hand == pytest.approx(result.estimate)
 
 
-def test_the_training_error_is_zero_and_cv_is_close_but_varies(chapter):
-    runs = chapter.experiments
+def test_the_training_error_is_zero_and_cv_is_close_but_varies(chapter, fold_models):
+    runs = chapter.table("5-fold CV")
+    means, spreads = runs.loc["Mean"], runs.loc["Standard deviation"]
     assert (runs["Training error"] == 0).all()
-    misses = runs["5-fold CV"] - runs["True error"]
-    assert abs(misses.mean()) < 0.15 * runs["True error"].mean()
-    assert (misses.abs() >= 0.02).mean() > 1 / 3
-    assert runs["5-fold CV"].std() > runs["True error"].std()
+    assert means["5-fold CV"] == pytest.approx(means["True error"], rel=0.15)
+    assert spreads["5-fold CV"] > spreads["True error"]
+    scores, _, final = fold_models
+    assert np.mean(abs(scores.mean(axis=1) - final) >= 0.02) > 1 / 3
 
 
 def test_the_models_of_the_folds_are_a_little_worse_than_the_final_one(fold_models):
@@ -62,31 +67,34 @@ def test_the_best_score_mostly_shows_the_easiest_test_rows(fold_models):
     assert errors[np.arange(len(final)), scores.argmin(axis=1)].mean() > final.mean()
 
 
-def test_the_stored_estimates_are_much_closer_than_the_training_errors(chapter):
-    assert (len(chapter.emails) - 500, chapter.features.shape[1]) == (3710, 57)
-    output = stored_output("by_hand")
-    cv, truth = map(float, re.search(r"Their mean: (\S+) +True error: (\S+)", output).groups())
+def test_the_stored_estimates_are_much_closer_than_the_training_errors():
+    emails = datasets.load_spam().drop_duplicates().drop(columns="spam")
+    assert emails.shape == (500 + 3710, 57)
+    stored = stored_chapter("by_hand")
+    cv, truth = stored.numbers("Their mean:")
     assert abs(cv - truth) < truth / 3
-    pattern = r"Training error: (\S+)\n10-fold CV: +(\S+)\nFuture e-mails: (\S+)"
-    training, cv, future = map(float, re.search(pattern, output).groups())
+    training, cv, future = map(stored.number, ["Training error:", "10-fold CV:", "Future e-mails:"])
     assert abs(cv - future) < (future - training) / 2
 
 
 def test_exercises(chapter):
-    assert chapter.squared_errors == pytest.approx(-chapter.negated)
-    assert np.mean(chapter.squared_errors) == pytest.approx(chapter.with_geval)
-    first, second = np.split(chapter.y[chapter.order], 2)
+    line = chapter.cell("By hand:")
+    assert line.number("By hand:") == -line.number("scikit-learn:") == line.number("geval:")
+    first, second = np.split(np.sort(SPIRALS[1]), 2)
     assert min(first.std(), second.std()) == 0
     assert second.mean() - first.mean() > 0.8
-    assert chapter.sorted_error > 0.5 > 2 * chapter.shuffled_error
-    assert np.ptp(chapter.by_shuffle) > 0.03
+    assert chapter.number("Without shuffling:") > 0.5 > 2 * chapter.number("With shuffling:")
+    lowest, highest, _ = chapter.numbers("From")
+    assert highest - lowest > 0.03
 
 
 def test_the_result_keeps_each_prediction_and_without_cv_says_why(chapter):
-    predicted = chapter.result.predictions["y_pred"].to_numpy()
-    assert np.mean(predicted != chapter.y) == pytest.approx(chapter.by_hand)
-    chosen = evaluate(chapter.learner, chapter.X, chapter.y, random_state=0)
-    assert "shuffled into 10 folds" in " ".join(repr(chosen).split())
+    predicted = evaluate(TREE, *SPIRALS, cv=KFold(5)).predictions["y_pred"].to_numpy()
+    assert np.mean(predicted != SPIRALS[1]) == pytest.approx(chapter.number("Their mean:"))
+    advice = recommend(*SPIRALS, random_state=0)
+    chosen = evaluate(TREE, *SPIRALS, random_state=0)
+    assert repr(chosen.cv) == repr(advice.cv)
+    assert advice.reasons[0] in " ".join(repr(chosen).split())
 
 
 def test_the_best_of_many_cv_scores_is_optimistic():

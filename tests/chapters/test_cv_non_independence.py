@@ -1,24 +1,67 @@
 """The findings that the chapter on dependent folds states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import run_chapter, stored_chapter
 from scipy import stats
 from scipy.spatial.distance import cdist
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold
 
 from geval import simulate, studies
 
 STABLE, UNSTABLE = "Linear, signal", ["1-NN, no signal", "1-NN, signal", "Linear, no signal"]
+TESTS = {
+    "naive_t": "Naive, one CV",
+    "naive_t_repeated": "Naive, 5 repeats",
+    "corrected_cv": "Corrected, one CV",
+    "corrected_cv_repeated": "Corrected, 5 repeats",
+    "corrected_t": "Corrected, 25 subsamples",
+    "5x2cv": "5×2 CV",
+}
 
 
 @pytest.fixture(scope="module")
 def chapter():
     """New live numbers, beside the tables that the chapter makes from the shipped study."""
-    return run_notebook("cv_non_independence", seed=1, n_emails=1500, n_small_datasets=30_000)
+    return run_chapter("cv_non_independence", seed=1, n_emails=1500, n_small_datasets=30_000)
+
+
+@pytest.fixture(scope="module")
+def study():
+    """The rows of equally good learners, and those of learners that really differ."""
+    results = studies.load("fold_dependence").query("cluster_size == 1")
+    learner = results["learner"].map({"linear": "Linear", "1nn": "1-NN"})
+    results["case"] = learner + np.where(results["signal_a"] > 0, ", signal", ", no signal")
+    return results.query("signal_a == signal_b"), results.query("signal_a > signal_b")
+
+
+@pytest.fixture(scope="module")
+def runs(study):
+    rows = study[0].query("method == 'cv'")
+    return rows.pivot(index="repetition", columns=["metric", "case"])["value"]
+
+
+@pytest.fixture(scope="module")
+def nested():
+    """The chapter's data sets: each learner's errors by fold, and the sixth coefficients."""
+    five, six = (simulate.least_squares_error(90, n_features=p) for p in (5, 6))
+    rng = np.random.default_rng(1)
+    X = rng.standard_normal((4000, 100, 7))
+    X[:, :, 0] = 1
+    y = (X @ [0, *[0.5] * 5, np.sqrt(six / five - 1)] + rng.standard_normal((4000, 100)))[..., None]
+
+    def fit(X, y):
+        return np.linalg.solve(X.swapaxes(1, 2) @ X, X.swapaxes(1, 2) @ y)
+
+    def errors(X):
+        misses = [X[:, b] @ fit(X[:, a], y[:, a]) - y[:, b] for a, b in KFold(10).split(X[0])]
+        return np.mean(np.square(misses), axis=(2, 3)).T
+
+    return errors(X[:, :, :6]), errors(X), fit(X, y)[:, -1, 0]
+
+
+def rejection_rates(rows):
+    return rows.pivot_table("value", "method", "case").loc[list(TESTS)].rename(TESTS)
 
 
 def test_the_study_has_its_stated_size():
@@ -28,49 +71,51 @@ def test_the_study_has_its_stated_size():
 
 
 def test_the_svm_is_really_better(chapter):
-    assert chapter.naive_p < 0.01
-    assert chapter.comparison.low > 0
-    stored = re.search(r"Difference (\S+),", stored_output("cv_non_independence"))[1]
-    assert round(float(stored), 2) == 0.04
+    assert chapter.number("p-value by hand:") < 0.01
+    assert chapter.number("95% interval:") > 0
+    stored = stored_chapter("cv_non_independence").cell("95% interval:")
+    assert round(stored.number("Difference"), 2) == 0.04
 
 
 def test_the_tests_by_hand_are_scipys_and_gevals(chapter):
-    assert chapter.naive_p == pytest.approx(
-        stats.ttest_rel(chapter.lda_errors, chapter.svm_errors).pvalue
-    )
-    assert chapter.differences.mean() == pytest.approx(chapter.comparison.difference)
-    assert chapter.corrected_p == pytest.approx(chapter.comparison.p_value)
+    for shown in (chapter, stored_chapter("cv_non_independence")):
+        assert shown.number("p-value by hand:") == shown.number("With SciPy:")
+        by_hand, gevals = shown.each("Difference")
+        assert by_hand == gevals
 
 
-def test_small_correlations_between_folds_are_a_third_of_the_variance(chapter):
-    assert 1 / 3 < chapter.shares["Between folds"] < 0.45
-    noise, signal = (np.corrcoef(losses, rowvar=False) for losses in chapter.losses.values())
-    within, between = chapter.pairs["Within folds"], chapter.pairs["Between folds"]
+def test_small_correlations_between_folds_are_a_third_of_the_variance_and_go_unseen(chapter):
+    assert 1 / 3 < chapter.table("Between folds").loc["Between folds"].item() < 0.45
+    options = {"n_folds": 4, "n_datasets": 30_000, "random_state": 1}
+    losses = [simulate.neighbour_losses(20, signal=signal, **options) for signal in (0, 1)]
+    noise, signal = (np.corrcoef(each, rowvar=False) for each in losses)
+    between = np.arange(20)[:, None] // 5 != np.arange(20) // 5
+    within = ~between & ~np.eye(20, dtype=bool)
     assert noise[within].mean() == pytest.approx(0, abs=0.003)
     assert 0.01 < signal[within].mean() < noise[between].mean() < signal[between].mean() < 0.05
-
-
-def test_the_naive_variance_is_too_small_by_exactly_gamma(chapter):
-    folds = chapter.losses["Signal"].reshape(-1, 4, 5).mean(axis=2)
+    folds = losses[1].reshape(-1, 4, 5).mean(axis=2)
     gap = folds.mean(axis=1).var() - folds.var(axis=1, ddof=1).mean() / 4
-    assert gap == pytest.approx(chapter.covariance[~chapter.same_fold].mean(), rel=0.01)
+    assert gap == pytest.approx(np.cov(losses[1], rowvar=False)[between].mean(), rel=0.01)
 
 
-def test_the_naive_variance_is_right_only_for_the_stable_case(chapter):
-    ratio = chapter.naive / chapter.true
+def test_the_naive_variance_is_right_only_for_the_stable_case(runs):
+    mean, true = runs["error_rate"].mean(), runs["error_rate"].var()
+    ratio = runs["naive_variance"].mean() / true
     assert ratio[STABLE] == pytest.approx(1, abs=0.05)
     assert ratio[UNSTABLE].between(0.5, 0.6).all()
-    assert (chapter.parts["Within folds"] / chapter.true).abs().max() < 0.05
+    single, between = mean * (1 - mean) / 200 / true, 0.9 * (1 - ratio)
+    assert (1 - single - between).abs().max() < 0.05
 
 
 def test_repeats_shrink_the_naive_p_values_but_not_the_corrected_ones(chapter):
-    rejections = (chapter.twins < 0.05).sum()
+    rejections = (chapter.table("Naive, 10 repeats").replace("below 0.001", 0) < 0.05).sum()
     assert rejections["Naive, 10 repeats"] >= 2
     assert rejections["Naive, 10 repeats"] > rejections["Corrected, 10 repeats"]
 
 
-def test_false_positive_rates(chapter):
-    rates = chapter.false_positives
+def test_false_positive_rates(chapter, study):
+    rates = rejection_rates(study[0])
+    assert np.allclose(chapter.table("5×2 CV", "1-NN, no signal"), rates)
     assert rates.loc["Naive, one CV", STABLE] == pytest.approx(0.05, abs=0.01)
     assert rates.loc["Naive, one CV", UNSTABLE].min() > 0.1
     assert rates.loc["Naive, 5 repeats"].min() > 1 / 3
@@ -83,15 +128,15 @@ def test_false_positive_rates(chapter):
     assert (rates.loc["5×2 CV"] >= rates.loc["Corrected, 25 subsamples"]).all()
 
 
-def test_the_five_by_two_test_is_no_safer_than_the_naive_one(chapter):
-    rates = chapter.false_positives
+def test_the_five_by_two_test_is_no_safer_than_the_naive_one(study):
+    rates = rejection_rates(study[0])
     assert (rates.loc["5×2 CV"] - rates.loc["Naive, one CV"]).abs().max() < 0.015
 
 
-def test_the_monte_carlo_errors(chapter):
-    rates = chapter.false_positives
+def test_the_monte_carlo_errors(study, runs):
+    rates = rejection_rates(study[0])
     assert np.sqrt(rates * (1 - rates) / 1000).max(axis=None) < 0.02
-    squares = (chapter.runs["error_rate"] - chapter.mu) ** 2
+    squares = (runs["error_rate"] - runs["error_rate"].mean()) ** 2
     assert (squares.sem() / squares.mean()).between(0.04, 0.06).all()
 
 
@@ -125,55 +170,39 @@ def test_the_linear_classifier_is_stable_only_with_signal():
     assert np.mean(changed[0]) > 4 * np.mean(changed[1])
 
 
-def test_each_nested_learner_alone_has_nearly_the_naive_variance(chapter):
-    X, y = chapter.X_many[:1500], chapter.y_many[:1500, :, None]
-    for part in (X[:, :, :6], X):
-        scores = np.array(
-            [
-                np.mean(
-                    (part[:, test] @ (np.linalg.pinv(part[:, train]) @ y[:, train]) - y[:, test])
-                    ** 2,
-                    axis=(1, 2),
-                )
-                for train, test in chapter.ten_folds
-            ]
-        )
-        naive = scores.var(axis=0, ddof=1).mean() / 10
-        assert naive / scores.mean(axis=0).var() == pytest.approx(1, abs=0.15)
-
-
-def test_the_nested_learners_are_scikit_learns_and_equally_good(chapter):
-    X, y = chapter.X_many[0, :, 1:], chapter.y_many[0]
-    five, six = (
-        -cross_val_score(
-            LinearRegression(), part, y, cv=KFold(10), scoring="neg_mean_squared_error"
-        )
-        for part in (X[:, :5], X)
-    )
-    assert chapter.by_fold[0] == pytest.approx(five - six)
-    means = chapter.by_fold.mean(axis=1)
+def test_the_nested_learners_are_equally_good_and_each_has_nearly_the_naive_variance(nested):
+    five, six, _ = nested
+    for scores in (five, six):
+        naive = scores.var(axis=1, ddof=1).mean() / 10
+        assert naive / scores.mean(axis=1).var() == pytest.approx(1, abs=0.15)
+    means = (five - six).mean(axis=1)
     assert abs(means.mean()) < 3 * stats.sem(means)
 
 
 def test_the_naive_test_on_one_cv_fails_for_two_stable_nested_learners(chapter):
-    rates = chapter.nested["False positives"]
+    rates = chapter.table("False positives")["False positives"]
     assert rates["Naive, one CV"] == pytest.approx(0.1, abs=0.015)
-    assert rates["Corrected, one CV"] < rates["Corrected, 25 subsamples"] < 0.05
+    assert rates["Corrected, one CV"] < rates["Corrected, 25 subsamples"] <= 0.05  # as rounded
+    stored = stored_chapter("cv_non_independence").table("False positives")["False positives"]
+    assert stored.drop("Naive, one CV").max() < 0.05
 
 
-def test_it_fails_where_the_sixth_feature_shows_no_effect(chapter):
-    means, naive = chapter.by_fold.mean(axis=1), chapter.by_fold.var(axis=1, ddof=1) / 10
-    wrong = chapter.rejected["Naive, one CV"].to_numpy()
+def test_it_fails_where_the_sixth_feature_shows_no_effect(chapter, nested):
+    five, six, sixth = nested
+    by_fold, wrong = five - six, stats.ttest_rel(five, six, axis=1).pvalue < 0.05
+    shown = chapter.table("False positives").loc["Naive, one CV", "False positives"]
+    assert wrong.mean() == pytest.approx(shown, abs=0.0006)
+    means, naive = by_fold.mean(axis=1), by_fold.var(axis=1, ddof=1) / 10
     assert naive.mean() > means.var() > 10 * np.median(naive[wrong])
     assert np.mean(means[wrong] < 0) > 0.9
-    assert np.mean(chapter.by_fold[wrong] < 0) > 0.8
-    sixth = np.abs(np.linalg.pinv(chapter.X_many)[:, -1, None] @ chapter.y_many[..., None]).ravel()
-    assert np.median(sixth[wrong]) < np.median(sixth) / 4
+    assert np.mean(by_fold[wrong] < 0) > 0.8
+    assert np.median(abs(sixth[wrong])) < np.median(abs(sixth)) / 4
 
 
 def test_more_folds_do_not_mend_the_naive_variance(chapter):
-    assert min(chapter.ratios, key=chapter.ratios.get) == 2
-    assert chapter.ratios[40] == pytest.approx(2 / 3, abs=0.05)
+    two, *more = (chapter.number(f"{k} folds:") for k in (2, 5, 10, 40))
+    assert two < min(more)
+    assert more[-1] == pytest.approx(2 / 3, abs=0.05)
 
 
 def test_about_half_of_the_rows_are_their_nearest_neighbours_nearest_neighbour():
@@ -185,14 +214,15 @@ def test_about_half_of_the_rows_are_their_nearest_neighbours_nearest_neighbour()
     assert np.mean(mutual) == pytest.approx(0.5, abs=0.06)
 
 
-def test_power(chapter):
-    power = chapter.power
+def test_power(study):
+    power = rejection_rates(study[1])
     assert power.loc["Naive, 5 repeats"].min() > 0.95
     assert power.loc["Corrected, one CV"].max() < 0.5
     assert power.loc["Corrected, 25 subsamples"].tolist() == pytest.approx([2 / 3] * 2, abs=0.02)
     assert (power.loc["Corrected, 25 subsamples"] > power.loc["5×2 CV"]).all()
 
 
-def test_the_strict_threshold_keeps_the_false_positives_below_three_percent(chapter):
-    assert chapter.strict.max() < 0.03
-    assert chapter.strict[UNSTABLE].min() > 0.01
+def test_the_strict_threshold_keeps_the_false_positives_below_three_percent(study):
+    strict = study[0].query("method == 'corrected_t_strict'").groupby("case")["value"].mean()
+    assert strict.max() < 0.03
+    assert strict[UNSTABLE].min() > 0.01

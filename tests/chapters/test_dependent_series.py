@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from notebook_tools import run_notebook
+from notebook_tools import stored_chapter
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_predict
 
-from geval import PrequentialCV, simulate, studies
+from geval import PrequentialCV, datasets, simulate, studies
+from geval.learners import ForestRegressor
 from geval.studies._designs.dependent_series import ljung_box
 
 CELL = ["kind", "horizon", "learner"]
@@ -40,7 +41,8 @@ def misses(by_series):
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run_notebook("dependent_series", live_repetitions=1)
+    """The prose is about the series of the default seed, so another run would add nothing."""
+    return stored_chapter("dependent_series")
 
 
 def test_the_ljung_box_test_is_uniform_on_noise_and_finds_dependence():
@@ -52,20 +54,29 @@ def test_the_ljung_box_test_is_uniform_on_noise_and_finds_dependence():
 
 
 def test_the_opening(chapter):
-    (cv, truth, _), (slow_cv, slow_truth, naive) = chapter.opening.to_numpy()
+    (cv, truth, _), (slow_cv, slow_truth, naive) = chapter.section("The same CV").table().to_numpy()
     assert cv == pytest.approx(truth, rel=0.05)
     assert naive < slow_cv < slow_truth / 2
-    outside = {name: np.abs(values) > 0.1 for name, values in chapter.correlations.items()}
-    assert outside["Autoregression"][0]
-    assert outside["Autoregression"].sum() <= 2
-    assert outside["Slow features"].all()
-    y = chapter.examples["Autoregression"].y
-    assert np.corrcoef(y[1:], y[:-1])[0, 1] > 0.6
+
+
+def test_the_bars_outside_the_band(chapter):
+    sizes = {}
+    for kind in ("autoregression", "slow_features"):
+        data = simulate.series(400, kind=kind, random_state=0)
+        forest, cv = ForestRegressor(25, random_state=0), KFold(8, shuffle=True, random_state=0)
+        residuals = data.y - cross_val_predict(forest, data.X, data.y, cv=cv)
+        products = np.correlate(*[residuals - residuals.mean()] * 2, "full")[399:420]
+        sizes[kind] = np.abs(products[1:] / products[0])
+    shown = chapter.table("Largest autocorrelation", "Autoregression").iloc[:, 0]
+    assert [size.max().round(2) for size in sizes.values()] == shown.tolist()
+    assert sizes["autoregression"][0] > 0.1
+    assert np.sum(sizes["autoregression"] > 0.1) <= 2
+    assert sizes["slow_features"].min() > 0.1
 
 
 def test_purging_by_hand_is_gevals(chapter):
-    cv, leaky, purged, gevals, naive_there, truth, naive = chapter.overlap.values()
-    assert purged == pytest.approx(gevals)
+    cv, leaky, purged, gevals, naive_there, truth, naive = chapter.table("MSE")["MSE"]
+    assert purged == gevals
     assert cv < naive / 4
     assert cv < leaky < naive_there < purged
     assert purged / truth == pytest.approx(0.5, abs=0.05)
@@ -119,29 +130,33 @@ def test_what_purging_repairs(ratios, misses):
 
 
 def test_carbon_dioxide(chapter):
-    correlation, cv, purged, actual, *naive = chapter.real["Next week"].values()
+    real = chapter.table("Next week")
+    correlation, cv, purged, actual, *naive = real["Next week"]
     assert abs(correlation) < 0.15
     assert cv == pytest.approx(purged, rel=0.03)
     assert cv == pytest.approx(actual, rel=0.1)
     assert actual < 0.9 * min(naive)
-    correlation, cv, purged, actual, mean, _ = chapter.real["Next 52 weeks"].values()
+    correlation, cv, purged, actual, mean, _ = real["Next 52 weeks"]
     assert correlation > 0.6
     assert cv / actual == pytest.approx(5 / 6, abs=0.02)
     assert cv < purged < actual < mean < 1.05 * actual
-    tested = chapter.past["target"]["1975":]
-    assert chapter.future["target"].std() > 1.2 * tested.std()
+    co2 = datasets.load_co2().set_index("date")["co2"].asfreq("7D")
+    change = co2.shift(-52) - co2
+    assert change["1992":].std() > 1.2 * change["1975":"1990"].std()
 
 
 def test_the_exercises(chapter):
-    correlation, cv, prequential, naive = chapter.repaired.values()
+    correlation, cv, prequential, naive = chapter.table("With lags")["With lags"]
     assert correlation < 0.12
     assert cv == pytest.approx(prequential, rel=0.1)
     assert cv / naive == pytest.approx(0.5, abs=0.06)
-    levels, changes = chapter.differenced.to_numpy()
+    levels, changes = chapter.table("Levels").to_numpy()
     assert levels[1] > 2 * levels[0]
     assert changes[0] == pytest.approx(changes[1], rel=0.03)
     assert changes[1] > changes[2]
-    assert chapter.gaps == [(1, 60, 60, 60), (3, 60, 20, 60), (3, 180, 60, 60)]
+    skipped = chapter.table("Shops")
+    assert skipped.index.tolist() == [("1", "60"), ("3", "60"), ("3", "180")]
+    assert skipped.to_numpy().tolist() == [[60, 60], [20, 60], [60, 60]]
 
 
 def test_the_study_has_its_stated_size(results):
@@ -160,8 +175,9 @@ def test_a_linear_model_of_a_random_walk_repeats_the_last_value():
     assert np.mean(weights, axis=0) == pytest.approx([1, 0, 0], abs=0.05)
 
 
-def test_the_lags_leave_no_dependence_in_the_noise_of_the_autoregression(chapter, results):
-    series = chapter.examples["Autoregression"]
+def test_the_lags_leave_no_dependence_in_the_noise_of_the_autoregression(results):
+    series = simulate.series(400, kind="autoregression", random_state=0)
+    assert np.corrcoef(series.y[1:], series.y[:-1])[0, 1] > 0.6
     assert ljung_box(series.y) < 1e-6
     assert ljung_box(series.y - series.X @ [0.9, -0.3, 0]) > 0.05
     rows = results.query("metric == 'correlated' and kind == 'autoregression'")

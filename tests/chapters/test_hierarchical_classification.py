@@ -1,18 +1,18 @@
 """Each finding that the chapter on hierarchical classification states."""
 
-import re
 import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import numbers_in, run_chapter, stored_chapter
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold
 
-from geval import evaluate, studies
+from geval import ClasswiseKFold, datasets, evaluate, simulate, studies
+from geval.learners import ForestClassifier, TopDownClassifier
 from geval.metrics import h_loss, hierarchical_recall, shortest_path_loss
 
 NAME = "hierarchical_classification"
@@ -22,6 +22,12 @@ MICRO = ["h_precision_micro", "h_recall_micro", "h_f1_micro"]
 LOSSES = ["shortest_path", "h_loss"]
 ROW_WISE = ["accuracy", *MICRO, *LOSSES]
 PUBLISHED = ["cv", "classwise_cv"]
+LEARNER = TopDownClassifier(ForestClassifier(100, random_state=1))
+SPLITTERS = {
+    "cv": KFold(5, shuffle=True, random_state=1),
+    "classwise_cv": ClasswiseKFold(5, random_state=1),
+    "stratified_cv": StratifiedKFold(5, shuffle=True, random_state=1),
+}
 
 
 @pytest.fixture(scope="module")
@@ -46,10 +52,15 @@ def gap(scores):
 
 
 @pytest.fixture(scope="module")
-def notebook(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     studies.run("hierarchical", where={"n": 200}, repetitions=2, seed=3, out=folder)
-    return run_notebook(NAME, seed=1, live_repetitions=15, results_folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chapter(folder):
+    return run_chapter(NAME, seed=1, live_repetitions=15, results_folder=folder)
 
 
 def z(differences):
@@ -148,50 +159,63 @@ def test_pooling_is_no_cure_all(gap):
     assert all(z(gap("h_precision_macro", n, "cv_pooled")) < -2 for n in SIZES[:2])
 
 
-def test_the_notebook_reads_a_folder_and_its_shares_are_right(notebook):
-    assert set(notebook.results["n"]) == {200}
-    means = notebook.results.query("metric == 'h_recall_macro'").groupby("method")["value"].mean()
+def test_the_chapter_reads_a_folder_and_its_shares_are_right(chapter, folder):
+    own = studies.load(folder).query("metric == 'h_recall_macro'")
+    means = own.groupby("method")["value"].mean()
     share = (means["cv"] - means["cv_pooled"]) / (means["cv"] - means["truth"])
-    shown = notebook.removed.loc[("h_recall_macro", "cv", "cv_pooled"), "share"]
-    assert shown == pytest.approx(share)
+    shown = chapter.table("Bias removed").loc["Macro recall, ordinary CV: pool", "Bias removed"]
+    assert shown == pytest.approx(share, abs=0.005)
 
 
 def test_the_stored_opening_and_worked_example():
-    output = stored_output(NAME)
-    estimate, truth = map(float, re.search(r"recall: (\S+)\nTrue .*: +(\S+)", output).groups())
-    assert estimate > 1.1 * truth
-    assert "36 of the 50 classes" in output
-    assert f"micro: recall {5 / 10:.3f}, precision {5 / 8:.3f}" in output
-    assert f"macro: recall {7 / 18:.3f}, precision {3 / 4:.3f}" in output
-    assert f"Shortest-path loss: {(0.75**3 + 5 * 0.75**2 + 2 * 0.75) / 4:.3f}" in output
-    assert f"H-loss: {(2 * 0.75**2 + 0.75) / 4:.3f}" in output
-    assert re.search(r"Precision: 1\nRecall: +0\.4\nH-loss: +0\.5625", output)
+    stored = stored_chapter(NAME)
+    first, truth = stored.number("Estimated macro recall:"), stored.number("True macro recall:")
+    assert first > 1.1 * truth
+    pooled = stored.number("by hand,")
+    assert abs(pooled - truth) < abs(first - truth) / 2
+    assert stored.numbers("The data have") == [36, 50]
+    by_hand = {
+        "Recall by hand:": [5 / 10, 7 / 18],
+        "micro: recall": [5 / 10, 5 / 8],
+        "macro: recall": [7 / 18, 3 / 4],
+        "Shortest-path loss:": [(0.75**3 + 5 * 0.75**2 + 2 * 0.75) / 4],
+    }
+    for label, values in by_hand.items():
+        assert stored.numbers(label) == pytest.approx(values, abs=0.0005)
+    assert stored.each("H-loss:") == [[round((2 * 0.75**2 + 0.75) / 4, 3)], [0.75**2]]
+    assert (stored.number("Precision:"), stored.number("Recall:")) == (1, 0.4)
 
 
-def test_the_forest_is_pulled_toward_large_classes(notebook):
-    classes = notebook.classes
-    sums = classes.groupby(pd.qcut(classes["share"].to_numpy(), 5), observed=True).sum()
-    pull = (sums["predicted_share"] / sums["share"]).to_numpy()
+def test_the_forest_is_pulled_toward_large_classes():
+    rng, tables = np.random.default_rng(1), []
+    for data in [simulate.hierarchical(200, random_state=rng) for _ in range(15)]:
+        future = data.true_confusion(clone(LEARNER).fit(data.X, data.y))
+        shares = {by: future.groupby(by)["probability"].sum() for by in ("true", "predicted")}
+        tables.append(pd.DataFrame(shares))
+    classes = pd.concat(tables)
+    sums = classes.groupby(pd.qcut(classes["true"].to_numpy(), 5), observed=True).sum()
+    pull = (sums["predicted"] / sums["true"]).to_numpy()
     assert pull[:3].max() < 0.7
     assert pull[-1] > 1.1
 
 
-def test_small_classes_hurt_recall_more_than_precision(notebook):
-    absent, small, large = (row for _, row in notebook.by_size.iterrows())
-    assert absent["recall"] < small["recall"] < large["recall"]
-    assert absent["never_predicted"] == 1
-    assert absent["recall"] > 0.1
-    assert small["never_predicted"] > 0.5
-    assert 0 < large["precision"] - small["precision"] < large["recall"] - small["recall"]
+def test_small_classes_hurt_recall_more_than_precision(chapter):
+    absent, small, large = (row for _, row in chapter.table("Never predicted").iterrows())
+    assert absent["Recall"] < small["Recall"] < large["Recall"]
+    assert absent["Never predicted"] == 1
+    assert absent["Recall"] > 0.1
+    assert small["Never predicted"] > 0.5
+    assert 0 < large["Precision"] - small["Precision"] < large["Recall"] - small["Recall"]
 
 
-def test_the_smallest_classwise_fold_scores_best(notebook):
-    assert notebook.by_fold["n_test"].idxmin() == notebook.by_fold["accuracy"].idxmax() == 4
+def test_the_smallest_classwise_fold_scores_best(chapter):
+    by_fold = chapter.table("Fold 1")
+    assert by_fold["Test rows"].idxmin() == by_fold["Accuracy"].idxmax() == "Fold 5"
 
 
-def test_pooling_by_hand_gives_the_default(notebook):
-    assert notebook.by_hand == pytest.approx(notebook.pooled.estimate)
-    assert "Recall by hand: 0.500 micro, 0.389 macro" in stored_output(NAME)
+def test_pooling_by_hand_gives_the_default(chapter):
+    by_hand, gevals = numbers_in(chapter.cell("from geval").text)
+    assert by_hand == gevals
 
 
 def test_the_advice_to_pool_is_wrong_for_auc():
@@ -202,23 +226,26 @@ def test_the_advice_to_pool_is_wrong_for_auc():
     assert call(metrics="roc_auc", aggregate="pooled").estimate < 0.45
 
 
-def test_glass(notebook):
-    assert notebook.scores["h_f1_micro"] > notebook.scores["accuracy"] + 0.05
-    assert notebook.y.value_counts().min() >= 5
-    means = notebook.few_rows.mean()
+def test_glass(chapter):
+    accuracy, micro_f = numbers_in(chapter.cell(", micro F").text)
+    assert micro_f > accuracy + 0.05
+    assert datasets.load_glass()["type"].value_counts().min() >= 5
+    means = chapter.table("The other rows")["Macro recall"]
     too_low, too_high = means[["Pooled", "Mean of the folds"]] - means["The other rows"]
     assert too_high / 3 < -too_low < 3 * too_high
 
 
-def test_stratifying_flatters_a_guess(notebook):
-    ordinary, stratified = notebook.guessing["cv"], notebook.guessing["stratified_cv"]
-    assert abs(ordinary["mean"] - 0.02) < 3 * ordinary["sem"]
-    assert stratified["mean"] == pytest.approx(0.04, abs=0.005)
+def test_stratifying_flatters_a_guess(chapter):
+    (ordinary, stratified), (error, _) = chapter.table("Mean accuracy").to_numpy()
+    assert abs(ordinary - 0.02) < 3 * error
+    assert stratified == pytest.approx(0.04, abs=0.005)
 
 
-def test_a_flat_forest_on_other_trees(notebook):
-    assert z(notebook.flat_errors["mean"]) > 2
-    assert abs(notebook.flat_errors["pooled"].mean()) < notebook.flat_errors["mean"].mean() / 2
+def test_a_flat_forest_on_other_trees(chapter, gap):
+    bias = chapter.number("Bias, mean of the folds:")
+    # The chapter shows no Monte Carlo error here, so take that of 15 data sets of the study.
+    assert bias > 2 * gap("h_recall_macro", 200, "cv").std() / np.sqrt(15)
+    assert abs(chapter.number("Bias, pooled:")) < bias / 2
 
 
 def test_the_losses_of_a_hen_for_a_barn_owl():
@@ -227,12 +254,12 @@ def test_the_losses_of_a_hen_for_a_barn_owl():
     assert h_loss(*pair) == pytest.approx(0.75**2)
 
 
-def test_a_typical_fold_lacks_most_small_classes(notebook):
-    data = notebook.data
+def test_a_typical_fold_lacks_most_small_classes():
+    data = simulate.hierarchical(200, random_state=1)
     counts = pd.Series(data.y).value_counts().reindex(data.classes, fill_value=0)
     small = counts.index[counts < 5]
     sizes, held = {}, {}
-    for name, splitter in notebook.splitters.items():
+    for name, splitter in SPLITTERS.items():
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")
             folds = [data.y[test] for _, test in splitter.split(data.X, data.y)]
@@ -249,19 +276,13 @@ def test_the_optimism_shrinks_as_rows_are_added(gap, metric, method):
     assert (np.diff([gap(metric, n, method).mean() for n in SIZES]) < 0).all()
 
 
-def test_pooling_brings_the_first_estimate_closer():
-    output = stored_output(NAME)
-    first, truth = map(float, re.search(r"recall: (\S+)\nTrue .*: +(\S+)", output).groups())
-    pooled = float(re.search(r"(\S+) from geval", output)[1])
-    assert abs(pooled - truth) < abs(first - truth) / 2
-
-
-def test_the_small_glass_types_make_the_pooled_estimate_pessimistic(notebook):
-    X, y, model = notebook.X, notebook.y.to_numpy(), clone(notebook.learner)
+def test_the_small_glass_types_make_the_pooled_estimate_pessimistic():
+    glass, model = datasets.load_glass(), clone(LEARNER)
+    X, y = glass.drop(columns="type").to_numpy(), glass["type"].to_numpy()
     recall, tables = partial(hierarchical_recall, average=None), []
     for known, future in ShuffleSplit(100, train_size=50, random_state=0).split(X):
         held_out = np.empty(50, dtype=object)
-        for train, test in notebook.splitters["cv"].split(known):
+        for train, test in SPLITTERS["cv"].split(known):
             held_out[test] = model.fit(X[known[train]], y[known[train]]).predict(X[known[test]])
         predicted = model.fit(X[known], y[known]).predict(X[future])
         gap = recall(y[known], held_out) - recall(y[future], predicted)

@@ -1,10 +1,8 @@
 """Each finding that the chapter on leakage states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import stored_output
+from notebook_tools import numbers_in, stored_chapter
 from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
@@ -29,22 +27,21 @@ def drop(means):
     return means["inside"] - means["before"]
 
 
-def printed(pattern):
-    return [float(number) for number in re.search(pattern, stored_output("leakage")).groups()]
+@pytest.fixture(scope="module")
+def chapter():
+    return stored_chapter("leakage")
 
 
-def test_selecting_before_the_split_makes_noise_look_almost_perfect():
-    before, truth = printed(r"in CV: (\d+)%\nError rate on new patients: (\d+)%")
-    assert before <= 2
-    assert 45 < truth < 55
-    assert printed(r"by hand: (\d+)%") == printed(r"with a pipeline: (\d+)%")
-    lowest, mean, leaky, highest = printed(
-        r"Lowest .* (\d+)%\nMean .* (\d+)%\nHighest +(\d+)% +(\d+)%"
-    )
-    assert leaky <= 2
-    assert mean == pytest.approx(50, abs=5)
-    assert lowest < 40 < 60 < highest
-    original, new = printed(r"absolute correlation\n.*: (\S+)\n.*: (\S+)")
+def test_selecting_before_the_split_makes_noise_look_almost_perfect(chapter):
+    assert chapter.number("Error rate in CV:") <= 0.02
+    assert 0.45 < chapter.number("Error rate on new patients:") < 0.55
+    assert chapter.number("by hand:") == chapter.number("with a pipeline:")
+    repeated = chapter.table("Lowest")
+    lowest, mean, highest = repeated["Inside the split"]
+    assert repeated.loc["Highest", "Before the split"] <= 0.02
+    assert mean == pytest.approx(0.5, abs=0.05)
+    assert lowest < 0.4 < 0.6 < highest
+    original, new = chapter.number("50 original patients:"), chapter.number("50 new patients:")
     assert original > 0.33
     assert new == pytest.approx(np.sqrt(2 / np.pi / 50), abs=0.02)  # the mean of |N(0, 1/n)|
 
@@ -87,10 +84,10 @@ def test_steps_inside_the_split_give_the_true_error_even_of_a_bad_step(means):
     assert (forest["imputation_by_class"] > forest["imputation"]).all()
 
 
-def test_oversampled_spam_looks_ten_times_better_than_it_is():
-    before, inside, truth = printed(r"before the split +([\d.]+)%\n.* ([\d.]+)%\n.* ([\d.]+)%")
-    assert 10 * before < truth
-    assert inside == pytest.approx(truth, abs=3)
+def test_oversampled_spam_looks_ten_times_better_than_it_is(chapter):
+    truth = chapter.number("Error on the remaining e-mails")
+    assert 10 * chapter.number("Oversampling before the split") < truth
+    assert chapter.number("Oversampling inside the split") == pytest.approx(truth, abs=0.03)
 
 
 def test_geval_notices_copies_but_not_near_copies_or_a_later_feature():
@@ -109,13 +106,14 @@ def test_geval_notices_copies_but_not_near_copies_or_a_later_feature():
 def test_geval_notices_a_cut_group_or_later_rows_only_if_they_are_declared():
     X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2
 
-    def warnings(**structure):
+    def findings(**structure):
         cv = KFold(2, shuffle=True, random_state=0)
-        return " ".join(geval.evaluate(DummyClassifier(), X, y, cv=cv, **structure).warnings)
+        result = geval.evaluate(DummyClassifier(), X, y, cv=cv, **structure)
+        return [(found.code, found.facts.get("keyword")) for found in result.findings]
 
-    assert warnings() == ""
-    assert "`groups` was given, but" in warnings(groups=np.arange(100) // 5)
-    assert "`time` was given, but" in warnings(time=np.arange(100))
+    assert findings() == []
+    assert ("structure_ignored", "groups") in findings(groups=np.arange(100) // 5)
+    assert ("structure_ignored", "time") in findings(time=np.arange(100))
 
 
 def test_an_earlier_selection_leaks_unnoticed_into_a_test_set_and_a_pipeline_does_not():
@@ -142,11 +140,11 @@ def test_many_sampled_districts_have_one_school_and_the_scores_pass_for_classes(
     assert TargetEncoder().fit(sample[["district"]], sample["score"]).target_type_ == "multiclass"
 
 
-def test_the_exercises():
-    error, monte_carlo = printed(r"Mean error rate: ([\d.]+)\nMonte Carlo error: ([\d.]+)")
-    assert abs(error - 0.5) < 2 * monte_carlo
-    leaky, honest, truth = printed(r"Encoded before the split +(\d+)\n.* (\d+)\n.* (\d+)")
-    assert leaky < 0.7 * truth
-    assert honest == pytest.approx(truth, rel=0.05)
-    deleted, next_best = printed(r"deleted +([\d.]+)\n\w+ +([\d.]+)")
-    assert deleted > next_best + 0.1
+def test_the_exercises(chapter):
+    error = chapter.section("Exercises").number("Monte Carlo error:")
+    assert abs(chapter.number("Mean error rate:") - 0.5) < 2 * error
+    truth = chapter.number("On the other schools")
+    assert chapter.number("Encoded before the split") < 0.7 * truth
+    assert chapter.number("Encoded in the pipeline") == pytest.approx(truth, rel=0.05)
+    strongest, next_best, *_ = numbers_in(chapter.cell("deleted").text)
+    assert chapter.number("deleted") == strongest > next_best + 0.1

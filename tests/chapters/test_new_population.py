@@ -1,10 +1,8 @@
 """Each finding that the chapter on a new population states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import stored_output
+from notebook_tools import numbers_in, stored_chapter
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -29,18 +27,20 @@ def patients(n, rng, mean_age=0):
     return np.column_stack([age, marker]), rng.random(n) < risk, risk
 
 
-def printed(pattern):
-    found = re.search(pattern, stored_output("new_population"))
-    return [float(number) for number in found.groups()]
+@pytest.fixture(scope="module")
+def chapter():
+    return stored_chapter("new_population")
 
 
-def test_cv_misses_the_new_hospital_and_both_remedies_find_it():
-    cv, truth = printed(r"CV: ([\d.]+)\nTrue error in the new hospital: ([\d.]+)")
-    assert cv < 0.75 * truth
-    by_hand, own, low, high = printed(r"By hand: (\S+)\s+.*: (\S+)\n.*: (\S+) to (\S+)")
-    assert by_hand == own
+def test_cv_misses_the_new_hospital_and_both_remedies_find_it(chapter):
+    opening = chapter.cell("True error in the new hospital:")
+    truth = opening.number("True error in the new hospital:")
+    assert opening.number("CV:") < 0.75 * truth
+    (external,), (by_hand, own) = chapter.each("By hand:")
+    interval = chapter.cell("95% interval:")
+    low, high = interval.numbers("95% interval:")
+    assert numbers_in(interval.text)[0] == external
     assert low < truth < high
-    by_hand, own = printed(r"By hand: (\S+) +geval: (\S+)")
     assert by_hand == own == pytest.approx(truth, rel=0.1)
     assert Population().prevalence() == pytest.approx(0.23, abs=0.005)
 
@@ -87,17 +87,14 @@ def test_only_the_prediction_interval_covers_one_new_site():
     assert table["prediction", "covers_a_site"][0].min() > 0.99
 
 
-def test_the_three_moves_between_schools():
-    def move(name):
-        return printed(rf"{name} +(\d+) +(\d+) +(\d+)")
-
-    cv, weighted, truth = move("poorer districts")
+def test_the_three_moves_between_schools(chapter):
+    moves = chapter.table("From richer to poorer districts")
+    cv, weighted, truth, _ = moves.loc["From richer to poorer districts"]
     assert abs(weighted - truth) < abs(cv - truth) / 3
-    cv, weighted, truth = move("largest district")
+    cv, weighted, truth, few = moves.loc["From the others to the largest district"]
     assert abs(weighted - truth) > 5 * abs(cv - truth)
-    cv, weighted, truth = move("high schools")
+    cv, weighted, truth, many = moves.loc["From elementary to high schools"]
     assert max(cv, weighted) < truth / 2
-    few, many = printed(r"largest district +(\d+) *\n.* (\d+)\s*RMSE in")
     assert few < 10 < 1000 < many
 
     schools = datasets.load_schools().query("school_type != 'middle'")
@@ -106,15 +103,14 @@ def test_the_three_moves_between_schools():
     assert np.linalg.lstsq(terms, schools["score"])[0][-1] < -50
 
 
-def test_the_weighted_patients_resemble_the_new_ones_and_count_for_fewer():
-    assert printed(r"Weighted mean age of the old patients: (\S+)") == pytest.approx([1], abs=0.1)
-    effective, n = printed(r"Effective sample size: (\d+) of (\d+)")
+def test_the_weighted_patients_resemble_the_new_ones_and_count_for_fewer(chapter):
+    assert chapter.number("Weighted mean age of the old patients:") == pytest.approx(1, abs=0.1)
+    effective, n = chapter.numbers("Effective sample size:")
     assert effective == pytest.approx(n / np.e, rel=0.1)
 
 
-def test_a_new_district_has_an_interval_more_than_three_times_as_wide():
-    of_mean, of_one = printed(r"Mean over districts: .* (\d+)\nOne new district: .* (\d+)")
-    assert of_one > 3 * of_mean
+def test_a_new_district_has_an_interval_more_than_three_times_as_wide(chapter):
+    assert chapter.numbers("One new district:")[1] > 3 * chapter.numbers("Mean over districts:")[1]
 
 
 def test_the_model_is_worse_for_the_old_and_for_the_ill():
@@ -137,13 +133,12 @@ def test_weights_only_make_a_model_of_the_true_risk_less_precise():
     assert plain < np.mean([distance(X, y, np.exp(X[:, 0] - 0.5)) for X, y in samples])
 
 
-def test_the_exercises(summary):
-    cv, weighted, truth = printed(r"CV: (\S+) +Weighted CV: (\S+)\nTrue error: (\S+)")
+def test_the_exercises(chapter, summary):
+    ill = chapter.cell("Weighted CV:")
+    (cv, weighted), truth = ill.numbers("CV:"), ill.number("True error:")
     assert weighted == pytest.approx(truth, rel=0.1)
     assert truth / cv == pytest.approx(2, abs=0.15)
-    some, far, same = printed(r"mean_age=1 +(\S+)\nmean_age=3 +(\S+)\nextra_risk=2 +(\S+)")
-    assert 0.6 < some < 0.9 < 0.95 < far
-    assert same == pytest.approx(0.5, abs=0.03)
+    assert 0.6 < chapter.number("mean_age=1") < 0.9 < 0.95 < chapter.number("mean_age=3")
+    assert chapter.number("extra_risk=2") == pytest.approx(0.5, abs=0.03)
     assert summary["relative_bias"]["concept", 2, 5000, "cv"] == pytest.approx(-0.5, abs=0.05)
-    plain, adapted = printed(r"Plain fit:.*truth (\S+)\nWeighted fit:.*truth (\S+)")
-    assert adapted < plain
+    assert chapter.numbers("Weighted fit:")[1] < chapter.numbers("Plain fit:")[1]

@@ -1,22 +1,25 @@
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import numbers_in, run_chapter, stored_chapter
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import StratifiedKFold
 
-from geval import Bootstrap, evaluate, simulate, studies
+from geval import Bootstrap, datasets, evaluate, simulate, studies
 from geval.learners._binary_tree import BinaryTree
 
 SHARES = {"cv_2": 1 / 2, "holdout": 2 / 3, "cv_5": 4 / 5, "cv_10": 9 / 10}
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("schemes")
     studies.run("schemes", where={"n": [50, 200]}, repetitions=3, out=folder, n_jobs=1)
-    return run_notebook("pessimistic_bias", seed=1, live_repetitions=60, results_folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chapter(folder):
+    return run_chapter("pessimistic_bias", seed=1, live_repetitions=60, results_folder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -34,23 +37,29 @@ def distance(cell, expected):
     return (cell["estimate"] - expected) / np.sqrt(cell["variance"] / cell["repetitions"])
 
 
-def test_reads_the_readers_folder(chapter):
-    assert chapter.results["repetition"].nunique() == 3
+def test_reads_the_readers_folder(chapter, folder):
+    own = studies.load(folder).query("learner == 'linear' and n == 50 and method == 'cv_2'")
+    shown = numbers_in(chapter.table("Mean estimate").loc["2-fold CV", "Mean estimate"])
+    assert shown == pytest.approx([own["value"].mean(), own["value"].sem()], abs=0.005)
 
 
 def test_models_get_better_and_more_alike_along_the_formula(chapter):
-    check = chapter.curve_check
+    check = chapter.table("Simulated")
     assert (abs(check["Simulated"] - check["Formula"]) < 4 * check["Monte Carlo error"]).all()
-    assert chapter.errors.min(axis=None) > 0.99
-    assert chapter.errors.mean().is_monotonic_decreasing
-    assert chapter.errors.std().is_monotonic_decreasing
+    assert check["Simulated"].is_monotonic_decreasing
+    assert check["Monte Carlo error"].is_monotonic_decreasing
+    assert check["Monte Carlo error"].iloc[0] > 2 * check["Monte Carlo error"].iloc[-1]
+
+
+def test_no_model_gets_below_the_variance_of_the_noise(results):
+    assert results.query("learner == 'linear' and method == 'truth'")["value"].min() > 0.99
 
 
 def test_live_estimates_average_to_the_formula_at_the_training_size(chapter):
-    for size, values in chapter.live.items():
-        expected = simulate.least_squares_error(size)
-        assert values.mean() == pytest.approx(expected, abs=3 * values.sem())
-    assert chapter.live[25].mean() > 1.2 * chapter.live[49].mean()
+    for size in (25, 49):
+        mean, error, _ = chapter.numbers(f"{size} rows:")
+        assert mean == pytest.approx(simulate.least_squares_error(size), abs=3 * error)
+    assert chapter.number("25 rows:") > 1.2 * chapter.number("49 rows:")
 
 
 @pytest.mark.parametrize("n", [50, 200, 1000])
@@ -61,9 +70,10 @@ def test_every_scheme_but_the_bootstrap_lies_on_the_formula(summary, n):
 
 
 def test_the_bootstrap_by_hand_is_gevals(chapter):
-    assert chapter.scores == pytest.approx(chapter.bootstrap.folds["mse"].tolist())
-    assert np.mean(chapter.scores) == pytest.approx(chapter.bootstrap.estimate)
-    assert chapter.bootstrap.folds["n_test"].mean() / 50 == pytest.approx(0.368, abs=0.02)
+    by_hand, gevals = chapter.numbers("By hand:")
+    assert by_hand == gevals
+    left_out = [len(test) for _, test in Bootstrap(100, random_state=1).split(np.arange(50))]
+    assert np.mean(left_out) / 50 == pytest.approx(0.368, abs=0.02)
 
 
 def test_a_nested_bootstrap_prefers_the_setting_that_memorizes():
@@ -166,33 +176,33 @@ def test_a_number_as_cv_means_shuffled_stratified_folds():
 
 
 def test_the_stored_live_means_lie_within_about_two_monte_carlo_errors():
-    lines = re.findall(r"rows: (\S+) ± (\S+), formula (\S+)", stored_output("pessimistic_bias"))
-    means, errors, formula = np.array(lines, dtype=float).T
-    assert len(lines) == 2
-    assert (abs(means - formula) < 2.5 * errors).all()
+    for size in (25, 49):
+        mean, error, formula = stored_chapter("pessimistic_bias").numbers(f"{size} rows:")
+        assert abs(mean - formula) < 2.5 * error
 
 
 def test_spam(chapter):
-    means = chapter.spam_errors.mean()
-    assert len(chapter.emails) - 200 == 4010
+    means = chapter.table("Future e-mails")["Mean error rate"]
+    assert len(datasets.load_spam().drop_duplicates()) - 200 == 4010
     assert means["2-fold CV"] > 1.25 * means["Future e-mails"]
     assert means["10-fold CV"] == pytest.approx(means["Future e-mails"], abs=0.02)
 
 
 def test_exercises(chapter):
-    assert chapter.excess[5] < 0.03
-    assert chapter.excess[70] > 1
-    slopes = np.diff(chapter.own_curve) / np.diff(chapter.train_sizes)
+    assert chapter.number(" 5 features:") < 0.03
+    assert chapter.number("70 features:") > 1
+    sizes = [25, 33, 40, 45]
+    slopes = np.diff([chapter.number(f"{n} training rows:") for n in sizes]) / np.diff(sizes)
     assert -slopes[0] > 2 * abs(slopes[-1])
-    assert chapter.majority_error == 1
-    data = chapter.no_features, chapter.classes
+    assert chapter.number("Leave-one-out:") == 1
+    data = np.zeros((20, 1)), np.repeat([0, 1], 10)
     assert evaluate(DummyClassifier(), *data, cv=StratifiedKFold(10)).estimate == 0.5
 
 
 def test_the_opening_gap_is_wider_than_the_bias_and_stays_with_ten_folds():
-    output = stored_output("pessimistic_bias")
-    two_fold, truth = map(float, re.search(r"CV: (\S+) +True error: (\S+)", output).groups())
+    stored = stored_chapter("pessimistic_bias")
+    two_fold, truth = stored.numbers("2-fold CV:")
     assert 1.8 < two_fold / truth < 2
-    gap = float(re.search(r"45 training rows: (\S+)", output)[1]) - truth
+    gap = stored.number("45 training rows:") - truth
     assert gap > 5 * (simulate.least_squares_error(45) - simulate.least_squares_error(50))
     assert gap > 0.2 * truth

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from notebook_tools import Shown
 
 
@@ -23,9 +23,17 @@ def test_numbers_are_read_from_the_label_to_the_end_of_its_line():
 def test_a_missing_or_ambiguous_label_is_an_error():
     shown = printing("Tree\nError: 1", "Line\nError: 2")
     assert shown.cell("Line").number("Error:") == 2
+    assert shown.each("Error:") == [[1], [2]]
     for label in ("Error:", "Bias:", "Tree"):
         with pytest.raises(LookupError, match=label):
             shown.numbers(label)
+
+
+def test_a_section_ends_at_the_next_heading():
+    first, second = printing("Error: 1", "Error: 2").cells
+    headings = new_markdown_cell("## Real data: spam"), new_markdown_cell("So.\n\n## Exercises")
+    shown = Shown([headings[0], first, headings[1], second])
+    assert [shown.section(title).number("Error:") for title in ("Real data", "Exercises")] == [1, 2]
 
 
 def test_a_table_comes_back_as_it_was_displayed_if_its_headings_are_its_own():

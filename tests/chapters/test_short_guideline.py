@@ -1,14 +1,17 @@
 import warnings
 from ast import literal_eval
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from notebook_tools import read_notebook, run_notebook
+from notebook_tools import read_notebook, run_chapter
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import (
+    GridSearchCV,
     KFold,
     LeaveOneOut,
+    ShuffleSplit,
     StratifiedKFold,
     cross_val_predict,
     cross_val_score,
@@ -18,14 +21,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import geval
-from geval import plots, simulate, studies
+from geval import datasets, plots, simulate, studies
+
+NOISY_SPIRALS = simulate.spirals(400, noise=0.2, random_state=1)
+SHUFFLED = KFold(5, shuffle=True, random_state=1)
 
 
 @pytest.fixture(scope="module")
 def chapter(tmp_path_factory):
     folder = tmp_path_factory.mktemp("schemes")
     studies.run("schemes", where={"n": 50}, repetitions=3, out=folder, n_jobs=1)
-    return run_notebook("short_guideline", seed=1, live_repetitions=12, results_folder=folder)
+    return run_chapter("short_guideline", seed=1, live_repetitions=12, results_folder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +42,16 @@ def schemes():
     return summary.pivot(index=["learner", "n"], columns="method", values=measures)
 
 
+def tuned(inner):
+    return GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 5, 9, 15]}, cv=inner)
+
+
+def codes(advice):
+    return [finding.code for finding in advice.findings]
+
+
 def test_reads_the_readers_folder(chapter):
-    assert chapter.results["n"].unique().tolist() == [50]
+    assert chapter.table("5-fold CV").columns.tolist() == [("Least squares", "50"), ("Tree", "50")]
 
 
 def test_five_or_ten_folds(schemes):
@@ -74,9 +88,8 @@ def test_repeats_against_leave_one_out(schemes):
 
 
 def test_fast_leave_one_out(chapter):
-    assert chapter.one_fit.to_numpy() == pytest.approx(chapter.refitted)
-    assert chapter.by_formula == pytest.approx(chapter.refitted)
-    assert chapter.fast == pytest.approx(chapter.slow)
+    assert "The same predictions: True" in chapter.text
+    assert chapter.number("One search:") == chapter.number("400 fits:")
 
 
 @pytest.mark.parametrize(
@@ -101,28 +114,32 @@ def test_the_fits_that_leave_one_out_needs(monkeypatch, learner, lone_category, 
     assert len(fits) == n_fits
 
 
-def test_the_studies_have_their_stated_sizes(chapter):
-    assert (
-        chapter.rare_results.groupby(["n", "n_rare"])["repetition"].nunique().tolist() == [400] * 6
-    )
-    assert chapter.nested.groupby("n")["repetition"].nunique().to_dict() == {100: 150, 400: 150}
+def test_the_studies_have_their_stated_sizes():
+    rare, nested = studies.load("rare_class"), studies.load("nested_bootstrap")
+    assert rare.groupby(["n", "n_rare"])["repetition"].nunique().tolist() == [400] * 6
+    assert nested.groupby("n")["repetition"].nunique().to_dict() == {100: 150, 400: 150}
 
 
 def test_only_the_rare_rows_count(chapter):
-    assert chapter.screenings["true recall"].mean() == pytest.approx(0.75, abs=0.04)
-    assert chapter.rare_advice.cv.cvargs["n_splits"] == 5
-    assert chapter.gaps.std() > 0.04
-    for n_rare, rmse in chapter.rare_rmse.items():
-        assert rmse.to_numpy() == pytest.approx([np.sqrt(0.75 * 0.25 / n_rare)] * 2, rel=0.06)
-    assert 1 / 3 < chapter.some_fold_empty < 1 / 2
-    assert type(chapter.rare_advice.cv).__name__ == "RepeatedStratifiedKFold"
-    assert any("Rare class" in warning for warning in chapter.rare_advice.warnings)
+    # Twelve misses with a standard deviation of 0.04 span 0.13 on average.
+    assert np.ptp(chapter.numbers("CV minus true recall:")) > 0.13
+    rare = studies.summarize(studies.load("rare_class"))
+    assert rare["true_value"].to_numpy() == pytest.approx(0.75, abs=0.04)
+    assert rare["rmse"].to_numpy() == pytest.approx(np.sqrt(0.75 * 0.25 / rare["n_rare"]), rel=0.06)
+    assert 1 / 3 < chapter.number("Some fold has no rare row:") < 1 / 2
+    advice = geval.recommend(*simulate.rare_class(random_state=1))
+    assert type(advice.cv).__name__ == "RepeatedStratifiedKFold"
+    assert advice.cv.cvargs["n_splits"] == 5
+    assert "rare_classes" in codes(advice)
 
 
-def test_point632_fails_on_noise(chapter):
-    assert chapter.on_noise.apparent == 0
-    assert chapter.on_noise.point632 == pytest.approx(0.32, abs=0.04)
-    assert chapter.on_noise.point632_plus == pytest.approx(0.5, abs=0.06)
+def test_point632_fails_on_noise():
+    rng = np.random.default_rng(1)
+    X, coins = rng.normal(size=(2000, 2)), rng.integers(2, size=2000)
+    on_noise = geval.bootstrap_error(KNeighborsClassifier(1), X, coins, random_state=1)
+    assert on_noise.apparent == 0
+    assert on_noise.point632 == pytest.approx(0.32, abs=0.04)
+    assert on_noise.point632_plus == pytest.approx(0.5, abs=0.06)
 
 
 def test_subsampling_against_the_bootstrap(schemes):
@@ -142,11 +159,13 @@ def test_subsampling_against_the_bootstrap(schemes):
 
 
 def test_copies_mislead_tuning(chapter):
-    assert chapter.inner_errors["bootstrap"].idxmin() == 1
-    assert chapter.inner_errors["subsampling"].idxmin() != 1
-    assert chapter.before == [1] * 10
-    assert chapter.after.count(1) <= 3
-    chose_one, error = chapter.damage["chose_one"], chapter.damage["error_rate"]
+    assert chapter.numbers("Before:") == [1] * 10
+    assert chapter.numbers("After:").count(1) <= 3
+    X, y = NOISY_SPIRALS
+    subsample, _ = next(ShuffleSplit(train_size=0.632, random_state=1).split(X))
+    assert tuned(SHUFFLED).fit(X[subsample], y[subsample]).best_params_["n_neighbors"] > 1
+    damage = studies.load("nested_bootstrap").pivot_table("value", ["n", "method"], "metric")
+    chose_one, error = damage["chose_one"], damage["error_rate"]
     assert chose_one[400, "truth"] < 0.02
     assert min(chose_one[400, "bootstrap"], chose_one[100, "bootstrap"]) > 0.95
     harm = error[400] - error[400, "subsampling"]
@@ -154,11 +173,11 @@ def test_copies_mislead_tuning(chapter):
     assert error[100, "bootstrap"] == pytest.approx(error[100, "subsampling"], abs=0.01)
 
 
-def test_more_than_half_of_the_inner_test_rows_have_a_copy_in_training(chapter):
+def test_more_than_half_of_the_inner_test_rows_have_a_copy_in_training():
     shares = [
         np.isin(drawn[test], drawn[train]).mean()
-        for drawn, _ in chapter.outer["bootstrap"].split(chapter.X)
-        for train, test in chapter.tuned.cv.split(drawn)
+        for drawn, _ in geval.Bootstrap(10, random_state=1).split(np.arange(400))
+        for train, test in SHUFFLED.split(drawn)
     ]
     assert 0.5 < np.mean(shares) < 0.6
 
@@ -190,20 +209,23 @@ def test_repeated_rows_are_optimistic_with_any_number_of_folds():
     assert twenty <= five < 0.25
 
 
-def test_evaluate_keeps_copies_together_when_rows_are_groups(chapter):
-    X, y, cv = chapter.X, chapter.y, geval.Bootstrap(3, random_state=0)
+def test_evaluate_keeps_copies_together_when_rows_are_groups():
+    (X, y), cv = NOISY_SPIRALS, geval.Bootstrap(3, random_state=0)
+    safe = tuned(geval.GroupedKFold(5, random_state=1))
     with warnings.catch_warnings(action="error"):
-        result = geval.evaluate(chapter.safe, X, y, cv=cv, groups=np.arange(len(y)))
+        result = geval.evaluate(safe, X, y, cv=cv, groups=np.arange(len(y)))
     by_hand = [
-        1 - chapter.safe.fit(X[train], y[train], groups=train).score(X[test], y[test])
+        1 - safe.fit(X[train], y[train], groups=train).score(X[test], y[test])
         for train, test in cv.split(X)
     ]
     assert result.folds["error_rate"].tolist() == pytest.approx(by_hand)
 
 
-def test_advice_on_spam(chapter):
-    assert isinstance(chapter.advice.cv, StratifiedKFold)
-    assert any("Duplicate rows" in warning for warning in chapter.advice.warnings)
+def test_advice_on_spam():
+    emails = datasets.load_spam()
+    advice = geval.recommend(emails.drop(columns="spam"), emails["spam"])
+    assert isinstance(advice.cv, StratifiedKFold)
+    assert "duplicate_rows" in codes(advice)
 
 
 def test_each_keyword_in_the_diagram_gives_the_split_beside_it():
@@ -229,13 +251,14 @@ def test_each_keyword_in_the_diagram_gives_the_split_beside_it():
     assert [geval.recommend(X[:n], y[:n]).cv.get_n_splits() for n in (199, 200)] == [100, 10]
 
 
-def test_advice_on_the_panel(chapter):
-    visits, advice = chapter.visits, chapter.panel_advice
-    year, patient = chapter.links["time"], chapter.links["groups"]
+def test_advice_on_the_panel():
+    visits = simulate.panel(random_state=1)
+    year, patient = visits.structure["time"], visits.structure["groups"]
+    recommend = partial(geval.recommend, visits.X, visits.y, time=year, groups=patient)
+    advice, default = recommend(new=["time", "groups"], random_state=1), recommend()
     for train, test in advice.cv.split(visits.X, groups=advice.groups):
         assert year[train].max() < year[test].min() == 8
         assert not set(patient[train]) & set(patient[test])
-    default = geval.recommend(visits.X, visits.y, **chapter.links)
     assert isinstance(default.cv, geval.OutOfSample)
     assert "new=['time', 'groups']" in " ".join(repr(default).split())
 

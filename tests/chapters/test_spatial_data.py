@@ -1,25 +1,38 @@
 """The findings that the chapter on spatial data states."""
 
-import copy
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import run_chapter, stored_chapter
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
+from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 
-from geval import KNNDM, EvaluationWarning, SpatialClusterKFold, simulate, studies
+from geval import (
+    KNNDM,
+    EvaluationWarning,
+    GroupedKFold,
+    SpatialBlockKFold,
+    SpatialClusterKFold,
+    datasets,
+    simulate,
+    studies,
+)
+from geval.learners import ForestRegressor
 
 SPATIAL = ["block_cv", "cluster_cv", "buffered_loo"]
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spatial")
     where = {"correlation_range": 50}
     studies.run("spatial", where=where, repetitions=2, seed=1, out=folder, n_jobs=1)
-    return run_notebook("spatial_data", seed=1, live_repetitions=4, results_folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chapter(folder):
+    return run_chapter("spatial_data", seed=1, live_repetitions=4, results_folder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +48,10 @@ def map_bias(study):
     return study["relative_bias"].loc["truth"]
 
 
-def stored_row(label):
-    line = re.search(rf"^{label}((?: +\d\.\d+)+)$", stored_output("spatial_data"), re.MULTILINE)
-    return np.array(line[1].split(), dtype=float)
+def survey(sampling, seed=1):
+    """Return one team's sample of the chapter's map, and the places on that map."""
+    data = simulate.spatial(sampling=sampling, random_state=seed)
+    return data, data.map[["east", "north"]]
 
 
 def distances_in_cv(cv, coords, groups):
@@ -103,74 +117,86 @@ def test_for_a_new_region_spatial_clusters_come_closest(study, map_bias):
 
 
 def test_the_stored_map_ranks_the_teams_as_the_prose_says():
-    rows = [stored_row(team) for team in ("Uniform", "Clustered", "One region")]
-    cv, on_map, elsewhere = np.transpose(rows)
+    stored = stored_chapter("spatial_data")
+    cv, on_map, elsewhere = stored.table("One region", "True error, map").to_numpy().T
     assert cv.argmax() == on_map.argmin() == 0
     assert cv.argmin() == on_map.argmax() == 1
     assert (abs(cv / on_map - 1) < 0.15).tolist() == [True, False, False]
     assert (cv < elsewhere).all()
     assert elsewhere[1] < on_map[1]
-    assert stored_row("Spatial blocks")[0] > on_map[1]
-    assert stored_row("Blocks of 35 km:")[0] > elsewhere[0]
-    names = ("Spatial blocks", "Spatial clusters", "kNNDM")
-    misses = {name: abs(stored_row(name)[0] - on_map[1]) for name in names}
-    assert min(misses, key=misses.get) == "kNNDM"
+    assert stored.number("Blocks of 35 km:") > elsewhere[0]
+    misses = stored.table("MSE")["MSE"].drop("True error, map") - on_map[1]
+    assert misses["Spatial blocks"] > 0
+    assert misses.abs().idxmin() == "kNNDM"
 
 
 def test_another_map_tells_the_same_story(chapter):
-    share = chapter.errors["Ordinary CV"] / chapter.errors["True error, map"]
+    errors = chapter.table("One region", "True error, map")
+    share = errors["Ordinary CV"] / errors["True error, map"]
     assert share["Uniform"] == pytest.approx(1, abs=0.25)
     assert share[["Clustered", "One region"]].max() < 0.75
-    assert all(score > 1.5 * chapter.scores["cv"] for score in [*chapter.scores.values()][1:])
-    live = chapter.live.pivot_table("value", "method", "sampling")
-    live = live / live.loc["truth"]
-    assert live.loc["cv", "clustered"] < 0.6
-    assert live.loc["cv", "uniform"] < 1.2 < live.loc[SPATIAL, "uniform"].min()
+    ordinary, *spatial = chapter.table("MSE")["MSE"].drop("True error, map")
+    assert min(spatial) > 1.5 * ordinary
+    live = chapter.table("Buffered leave-one-out", "True error, map")
+    live = live / live.loc["True error, map"]
+    assert live.loc["Ordinary CV", "Clustered"] < 0.6
+    spatial = live.loc[["Spatial blocks", "Spatial clusters", "Buffered leave-one-out"], "Uniform"]
+    assert live.loc["Ordinary CV", "Uniform"] < 1.2 < spatial.min()
 
 
-def test_knndm_fits_the_distances_of_the_stored_map_best(chapter):
+def test_knndm_fits_the_distances_of_the_stored_map_best():
     """On other maps, blocks of a lucky size can fit better than any of kNNDM's candidates."""
-    coords = simulate.spatial(sampling="clustered", random_state=0).coords
-    target = cdist(chapter.grid, coords).min(axis=1)
-    misfits, means = {}, {}
-    for name, cv in copy.deepcopy(chapter.schemes).items():
-        cv.random_state = 0
-        gaps = distances_in_cv(cv, coords, None if name == "cv" else coords)
+    data, grid = survey("clustered", seed=0)
+    schemes = {
+        "cv": KFold(5, shuffle=True, random_state=0),
+        "block_cv": SpatialBlockKFold(20, random_state=0),
+        "cluster_cv": SpatialClusterKFold(5, random_state=0),
+        "knndm": KNNDM(grid, n_splits=5, random_state=0),
+    }
+    target, misfits, means = cdist(grid, data.coords).min(axis=1), {}, {}
+    for name, cv in schemes.items():
+        gaps = distances_in_cv(cv, data.coords, None if name == "cv" else data.coords)
         misfits[name], means[name] = wasserstein_distance(gaps, target), gaps.mean()
     assert sorted(misfits, key=misfits.get)[:2] == ["knndm", "block_cv"]
     assert 0.7 * target.mean() < means["block_cv"] < target.mean() < means["cluster_cv"]
 
 
-def test_the_readers_own_results_are_used(chapter):
-    assert chapter.results["repetition"].nunique() == 2
+def test_the_readers_own_results_are_used(chapter, folder):
+    own = studies.summarize(studies.load(folder), truth="truth")
+    own = own.query("learner == 'forest' and method == 'cv' and sampling == 'clustered'")
+    shown = chapter.table("RMSE").loc["Ordinary CV", "Clustered"]
+    assert shown == pytest.approx(own["rmse"].item(), abs=0.005)
 
 
 def test_ames(chapter):
-    truth, hidden = chapter.actual, chapter.intervals["Hidden houses"]
-    knndm, neighbourhood, part_of_town = (found.estimate for found in chapter.intervals.values())
-    assert hidden.low < truth < hidden.high
+    truth, found = chapter.number("Actual MAE"), chapter.table("Hidden houses")
+    knndm, low, high = found.loc["Hidden houses"]
+    assert low < truth < high
     assert knndm == pytest.approx(truth, rel=0.1)
-    assert min(neighbourhood, part_of_town) > 1.1 * max(truth, knndm)
+    assert found.loc[["New neighbourhood", "New part of town"], "MAE"].min() > 1.1 * max(
+        truth, knndm
+    )
 
 
 def test_the_plain_code(chapter):
-    assert chapter.by_hand == pytest.approx(chapter.by_geval)
-    ratios = {
-        name: d["Places on the map"] / d["Test rows"] for name, d in chapter.distances.items()
-    }
+    by_hand, gevals = chapter.numbers("By hand:")
+    assert by_hand == gevals
+    distances = chapter.table("Places on the map")
+    ratios = distances.loc["Places on the map"] / distances.loc["Test rows"]
     assert ratios.pop("Uniform") == pytest.approx(1, abs=0.2)
-    assert min(ratios.values()) > 5
+    assert ratios.min() > 5
 
 
 def test_exercises(chapter):
-    ordinary = chapter.errors.loc["Uniform", "Ordinary CV"]
-    assert chapter.by_size[2] == pytest.approx(ordinary, rel=0.15)
-    assert len(np.unique(chapter.uniform.coords // 2, axis=0)) > 0.9 * 300
-    assert chapter.by_size[35] > 1.3 * chapter.by_size[2]
-    assert chapter.placed_cv < 0.6 * chapter.placed_truth
-    coords = chapter.one_region.coords
-    reach = distances_in_cv(chapter.schemes["cluster_cv"], coords, coords).max()
-    assert np.mean(cdist(chapter.grid, coords).min(axis=1) > reach) > 1 / 3
+    ordinary = chapter.table("One region", "True error, map").loc["Uniform", "Ordinary CV"]
+    by_size = dict(chapter.each("Blocks of"))
+    assert by_size[2] == pytest.approx(ordinary, rel=0.15)
+    assert len(np.unique(survey("uniform")[0].coords // 2, axis=0)) > 0.9 * 300
+    assert by_size[35] > 1.3 * by_size[2]
+    assert chapter.number("Ordinary CV:") < 0.6 * chapter.number("True error:")
+    data, grid = survey("one_region")
+    reach = distances_in_cv(SpatialClusterKFold(5, random_state=1), data.coords, data.coords).max()
+    assert np.mean(cdist(grid, data.coords).min(axis=1) > reach) > 1 / 3
 
 
 def test_the_error_in_the_new_region_varies_much_between_maps():
@@ -179,18 +205,19 @@ def test_the_error_in_the_new_region_varies_much_between_maps():
     assert (errors.std() > 0.3 * errors.mean()).all()
 
 
-def test_the_features_almost_identify_a_place(chapter):
-    X, coords = chapter.uniform.X, chapter.uniform.coords
+def test_the_features_almost_identify_a_place():
+    data, _ = survey("uniform")
+    X, coords = data.X, data.coords
     most_alike = cdist(X, X).argsort(axis=1)[:, 1]
     apart = np.linalg.norm(coords - coords[most_alike], axis=1)
     assert np.median(apart) < np.median(cdist(coords, coords)) / 8
 
 
-def test_the_model_is_better_close_to_its_training_rows(chapter):
-    data = chapter.clustered
-    forest = copy.deepcopy(chapter.forest).fit(data.X, data.y)
+def test_the_model_is_better_close_to_its_training_rows():
+    data, grid = survey("clustered")
+    forest = ForestRegressor(100, random_state=1).fit(data.X, data.y)
     losses = (forest.predict(data.map.filter(regex="^x").to_numpy()) - data.map["signal"]) ** 2
-    distance = cdist(chapter.grid, data.coords).min(axis=1)
+    distance = cdist(grid, data.coords).min(axis=1)
     assert losses[distance < 3].mean() < losses[distance > 10].mean() / 2
 
 
@@ -202,28 +229,31 @@ def test_the_new_region_is_further_away_than_a_held_out_one(sampling):
     assert new.mean() > 2 * held_out.mean()
 
 
-def test_knndm_keeps_ordinary_folds_that_match_and_warns_of_far_places(chapter):
-    coords = chapter.uniform.coords
-    matched = distances_in_cv(KNNDM(chapter.grid, n_splits=5, random_state=0), coords, coords)
-    ordinary = distances_in_cv(chapter.ordinary, coords, None)
+def test_knndm_keeps_ordinary_folds_that_match_and_warns_of_far_places():
+    data, grid = survey("uniform")
+    coords, far = data.coords, data.new_region[["east", "north"]]
+    matched = distances_in_cv(KNNDM(grid, n_splits=5, random_state=0), coords, coords)
+    ordinary = distances_in_cv(KFold(5, shuffle=True, random_state=1), coords, None)
     assert matched.mean() == pytest.approx(ordinary.mean(), rel=0.1)
-    far = chapter.uniform.new_region[["east", "north"]]
-    with pytest.warns(EvaluationWarning, match="optimistic"):
+    with pytest.warns(EvaluationWarning) as caught:
         distances_in_cv(KNNDM(far, n_splits=5, random_state=0), coords, coords)
+    assert [warning.message.finding.code for warning in caught] == ["points_out_of_reach"]
 
 
-def test_the_places_and_errors_of_ames(chapter):
-    assert len(chapter.houses) + len(chapter.hidden) == 2930
-    degrees = chapter.houses[chapter.location].to_numpy()
+def test_the_places_and_errors_of_ames():
+    houses, hidden = train_test_split(datasets.load_ames(), test_size=0.5, random_state=1)
+    assert len(houses) + len(hidden) == 2930
+    degrees = houses[["longitude", "latitude"]].to_numpy()
     coords = degrees * [np.cos(np.radians(42)), 1]
+    new_region = distances_in_cv(
+        SpatialClusterKFold(5, lonlat=True, random_state=1), coords, degrees
+    )
+    new_unit = distances_in_cv(GroupedKFold(5, random_state=1), coords, houses["neighbourhood"])
+    assert new_region.mean() > 2 * new_unit.mean()
+
+    X, y = houses.drop(columns=["price", "neighbourhood"]), np.log(houses["price"].to_numpy())
+    cv = KFold(10, shuffle=True, random_state=1)
+    losses = abs(y - cross_val_predict(ForestRegressor(100, random_state=1), X, y, cv=cv))
     apart = cdist(coords, coords)
-
-    def to_training_rows(result):
-        fold = result.predictions.sort_values("row")["fold"].to_numpy()
-        return np.where(fold[:, None] == fold, np.inf, apart).min(axis=1).mean()
-
-    assert to_training_rows(chapter.new_region) > 2 * to_training_rows(chapter.new_unit)
-    rows = chapter.same_town.predictions.sort_values("row")
-    losses = (rows["y_true"] - rows["y_pred"]).abs().to_numpy()
     np.fill_diagonal(apart, np.inf)
     assert np.corrcoef(losses, losses[apart.argmin(axis=1)])[0, 1] > 3 / np.sqrt(len(losses))

@@ -1,17 +1,21 @@
 import numpy as np
-import pandas as pd
 import pytest
-from notebook_tools import run_notebook
+from notebook_tools import run_chapter
 
 from geval import simulate, studies
 from geval.learners._binary_tree import BinaryTree
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("subsampling")
     studies.run("subsampling", repetitions=4, out=folder, n_jobs=1)
-    return run_notebook("subsampling", seed=1, live_repetitions=15, results_folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chapter(folder):
+    return run_chapter("subsampling", seed=1, live_repetitions=15, results_folder=folder)
 
 
 @pytest.fixture(scope="module")
@@ -34,22 +38,24 @@ def parts(study):
     return study["subsampling"].groupby("split_rate").var() - v_split / 50, v_split
 
 
-def test_reads_the_readers_folder(chapter):
-    assert len(chapter.study) == 19 * 4
+def test_reads_the_readers_folder(chapter, folder):
+    own = studies.load(folder).query("method == 'subsampling' and split_rate == 0.8")
+    shown = chapter.number("Real variance × 10,000:")
+    assert shown == pytest.approx(10_000 * own["value"].var(), abs=0.005)
 
 
 def test_one_split_depends_on_the_seed_and_their_mean_is_near_the_truth(chapter):
-    assert np.ptp(chapter.scores) > 0.1
-    assert chapter.scores == pytest.approx(chapter.result.folds["error_rate"].to_numpy())
-    assert chapter.result.estimate == pytest.approx(chapter.true_error, abs=0.04)
+    assert np.ptp(chapter.numbers("All 50 run from")) > 0.1
+    by_hand, gevals = chapter.numbers("By hand:")
+    assert by_hand == gevals == pytest.approx(chapter.number("True error:"), abs=0.04)
 
 
 def test_live_bias_at_a_low_rate_and_variance_at_a_high_one(chapter):
-    by_rate = pd.concat(chapter.live).groupby(level=0)
-    means, spreads = by_rate.mean(), by_rate.std()
-    assert (means.loc[0.2] > 0.16).all()
-    assert means.loc[0.95].to_numpy() == pytest.approx([0.11, 0.11], abs=0.04)
-    assert spreads.loc[0.95, "Hold-out"] > 1.5 * spreads.loc[0.95, "Subsampling"]
+    live = chapter.table("Rate 0.2")
+    means, spreads = live["Mean"], live["Standard deviation"]
+    assert (means["Rate 0.2"] > 0.16).all()
+    assert means["Rate 0.95"].to_numpy() == pytest.approx([0.11, 0.11], abs=0.04)
+    assert spreads["Rate 0.95", "Hold-out"] > 1.5 * spreads["Rate 0.95", "Subsampling"]
 
 
 def test_both_methods_have_the_same_falling_bias(study):
@@ -145,10 +151,11 @@ def test_the_rise_has_two_causes_of_similar_size(parts):
 
 
 def test_spam(chapter):
-    errors = chapter.spam_errors
+    errors = chapter.table("Future e-mails")
+    means, spreads = errors["Mean"], errors["Standard deviation"]
     for method in ("Hold-out", "Subsampling"):
-        assert errors[method].mean() == pytest.approx(errors["Future e-mails"].mean(), abs=0.03)
-    assert errors["Subsampling"].std() < 0.8 * errors["Hold-out"].std()
+        assert means[method] == pytest.approx(means["Future e-mails"], abs=0.03)
+    assert spreads["Subsampling"] < 0.8 * spreads["Hold-out"]
 
 
 def test_exercises(study, parts, mse):

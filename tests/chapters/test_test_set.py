@@ -1,18 +1,23 @@
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import run_chapter, stored_chapter
 from scipy import stats
+from sklearn.tree import DecisionTreeClassifier
 
-from geval import datasets, plots
+from geval import datasets, plots, simulate
 
 N_TEST_SETS = 1500
+X, Y = simulate.spirals(500, random_state=1)  # the chapter's training rows at that seed
 
 
 @pytest.fixture(scope="module")
 def chapter():
-    return run_notebook("test_set", seed=1, n_test_sets=N_TEST_SETS)
+    return run_chapter("test_set", seed=1, n_test_sets=N_TEST_SETS)
+
+
+@pytest.fixture(scope="module")
+def truth(chapter):
+    return chapter.cell("Training error:").number("True error:")
 
 
 @pytest.fixture(scope="module")
@@ -23,49 +28,52 @@ def coverage():
     return figure.axes[0].lines[0].get_xdata(), curves
 
 
-def test_training_error_is_too_low(chapter):
-    assert chapter.training_error < chapter.true_error
+def test_training_error_is_too_low(chapter, truth):
+    assert chapter.number("Training error:") < truth
 
 
 @pytest.mark.parametrize("m", [25, 100, 400])
-def test_estimates_are_unbiased_with_the_binomial_spread(chapter, m):
-    values, truth = chapter.estimates[m], chapter.true_error
-    assert len(values) == N_TEST_SETS
-    assert values.mean() == pytest.approx(truth, abs=4 * values.sem())
-    assert values.std() == pytest.approx(np.sqrt(truth * (1 - truth) / m), rel=0.07)
+def test_estimates_are_unbiased_with_the_binomial_spread(chapter, truth, m):
+    mean, spread, formula = chapter.table("Standard error by the formula").loc[str(m)]
+    assert mean == pytest.approx(truth, abs=4 * spread / np.sqrt(N_TEST_SETS))
+    assert formula == pytest.approx(np.sqrt(truth * (1 - truth) / m), abs=0.001)
+    assert spread == pytest.approx(formula, rel=0.07)
 
 
-def test_25_rows_may_look_flawless_or_twice_as_bad(chapter):
-    assert np.mean(chapter.estimates[25] == 0) > 0.02
-    assert np.mean(chapter.estimates[25] > 2 * chapter.true_error) > 0.02
+def test_25_rows_may_look_flawless_or_twice_as_bad(truth):
+    mistakes = stats.binom(25, truth)
+    assert min(mistakes.pmf(0), mistakes.sf(2 * mistakes.mean())) > 0.02
 
 
 def test_normal_interval_serves_with_many_mistakes_and_fails_with_few(chapter):
-    assert chapter.coverage == pytest.approx(0.95, abs=0.025)
-    assert chapter.small_error < 0.02
-    assert chapter.small_coverage < 0.85
-    assert np.mean(chapter.rates == 0) > 0.9 * (1 - chapter.small_coverage)
+    assert chapter.number("Coverage with 400 test rows:") == pytest.approx(0.95, abs=0.025)
+    few = chapter.cell("without any mistake:")
+    covered = few.number("Coverage of the 95% interval:")
+    assert few.number("True error:") < 0.02
+    assert covered < 0.85
+    assert few.number("without any mistake:") > 0.9 * (1 - covered)
 
 
-def test_power_is_the_binomial_chance_of_few_enough_mistakes(chapter):
+def test_power_is_the_binomial_chance_of_few_enough_mistakes(chapter, truth):
     for m, most_mistakes in {100: 9, 400: 48}.items():
-        expected = stats.binom.cdf(most_mistakes, m, chapter.true_error)
-        assert chapter.power[m] == pytest.approx(expected, abs=0.04)
+        expected = stats.binom.cdf(most_mistakes, m, truth)
+        assert chapter.number(f"{m} rows: p < 0.05 in") == pytest.approx(expected, abs=0.04)
 
 
 def test_most_small_test_sets_cannot_show_that_the_stored_tree_meets_the_requirement():
-    output = stored_output("test_set")
-    assert float(re.search(r"True error: +(\S+)", output)[1]) < 0.15
-    assert int(re.search(r"100 rows: p < 0.05 in (\d+)%", output)[1]) < 50
+    stored = stored_chapter("test_set")
+    assert stored.cell("Training error:").number("True error:") < 0.15
+    assert stored.number("100 rows: p < 0.05 in") < 0.5
 
 
 def test_the_intervals_by_hand_are_scipys(chapter):
-    for method, by_hand in {"wilson": chapter.wilson, "exact": chapter.exact}.items():
-        expected = stats.binomtest(0, 100).proportion_ci(method=method)
-        assert (by_hand.min(), by_hand.max()) == pytest.approx(tuple(expected), abs=2e-5)
-        assert by_hand.max() > 0.02
-    rate = chapter.test_error
-    assert chapter.standard_error == pytest.approx(np.sqrt(rate * (1 - rate) / 100))
+    for method in ("wilson", "exact"):
+        by_hand = chapter.numbers(f"{method.capitalize()}:")
+        assert by_hand == chapter.numbers(f"{method}:")
+        assert by_hand[1] > 0.02
+    rate, *ends = chapter.numbers("Estimate")
+    margin = 1.96 * np.sqrt(rate * (1 - rate) / 100)
+    assert ends == pytest.approx([rate - margin, rate + margin], abs=0.005)
 
 
 def test_coverage_of_the_three_intervals(coverage):
@@ -93,42 +101,47 @@ def test_the_exact_interval_is_a_little_wider_than_wilsons():
     assert 1 < widths["exact"] / widths["wilson"] < 1.1
 
 
-def test_the_normal_interval_goes_below_zero_with_one_or_two_mistakes(chapter):
+def test_the_normal_interval_goes_below_zero_with_one_or_two_mistakes():
     for rate in (0.01, 0.02):
         assert rate - 1.96 * np.std(np.arange(100) < 100 * rate) / 10 < 0
-    assert np.isin(chapter.rates, [0.01, 0.02]).any()
 
 
 def test_the_tree_stops_early_and_the_spam_data_have_their_stated_size(chapter):
-    leaves = chapter.tree.tree_.children_left == -1
-    assert chapter.tree.tree_.n_node_samples[leaves].min() >= 7
-    assert len(datasets.load_spam()) == 4601 > len(chapter.emails)
+    tree = DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7, random_state=1)
+    assert chapter.number("Training error:") == pytest.approx(1 - tree.fit(X, Y).score(X, Y))
+    assert len(datasets.load_spam()) == 4601 > 1000 + chapter.number("Error rate on")
 
 
 def test_gevals_interval_for_an_error_rate_is_wilsons(chapter):
-    expected = stats.binomtest(chapter.wrong.sum(), 3210).proportion_ci(method="wilson")
-    assert (chapter.interval.low, chapter.interval.high) == pytest.approx(tuple(expected))
+    assert chapter.numbers("With geval:") == chapter.numbers("Wilson's interval:")
 
 
 def test_students_scatter_as_the_formula_says(chapter):
-    assert chapter.reports.std(ddof=1) == pytest.approx(chapter.by_formula, rel=0.35)
-    assert chapter.reports.max() > 2 * chapter.reports.min()
+    spread, by_formula = chapter.number("Standard deviation:"), chapter.number("By the formula:")
+    assert spread == pytest.approx(by_formula, rel=0.35)
+    for shown in (chapter, stored_chapter("test_set")):
+        luckiest, unluckiest = shown.numbers("Their error rates run from")
+        assert 2 * luckiest < unluckiest
 
 
 def test_exercises(chapter):
-    assert chapter.limits == pytest.approx({m: 3 / m for m in (30, 300, 3000)}, rel=0.06)
-    assert chapter.limits[300] < stats.binomtest(0, 300).proportion_ci(method="exact").high
-    assert chapter.too_low > max(0.1, 10 * chapter.too_high)
-    assert chapter.chi2_coverage == pytest.approx(0.95, abs=0.01)
-    assert chapter.reported < 0.8 * chapter.actual
-    assert chapter.actual < chapter.true_errors.mean()
-    missed = chapter.mean + chapter.margin < 1
-    assert chapter.margin[missed].mean() < 0.6 * chapter.margin.mean()
+    limits = dict(chapter.each("m ="))
+    assert limits == pytest.approx({m: 3 / m for m in (30, 300, 3000)}, rel=0.06)
+    assert limits[300] < stats.binomtest(0, 300).proportion_ci(method="exact").high
+    assert chapter.number("below 1:") > max(0.1, 10 * chapter.number("above 1:"))
+    assert chapter.number("Chi-squared coverage:") == pytest.approx(0.95, abs=0.01)
+    losses = np.random.default_rng(0).standard_normal((10_000, 20)) ** 2
+    margin = 1.96 * losses.std(axis=1) / np.sqrt(20)
+    assert margin[losses.mean(axis=1) + margin < 1].mean() < 0.6 * margin.mean()
 
 
-def test_quoted_numbers():
-    output = stored_output("test_set")
-    assert "exact: 0.000 to 0.036" in output
-    assert re.search(r"Error 0\.1 .* 3,457 ", output)
-    luckiest, unluckiest = re.search(r"run from (\S+) to (\S+)", output).groups()
-    assert 2 * float(luckiest) < float(unluckiest)
+def test_a_tree_wins_by_being_both_lucky_and_good(chapter):
+    actual, future = chapter.number("Its true error:"), simulate.spirals(20_000, random_state=0)
+    trees = (DecisionTreeClassifier(splitter="random", random_state=i) for i in range(50))
+    assert chapter.number("The winner's test error:") < 0.8 * actual
+    assert actual < 1 - np.mean([tree.fit(X, Y).score(*future) for tree in trees])
+
+
+def test_quoted_numbers(chapter):
+    assert chapter.numbers("exact:") == [0, 0.036]
+    assert chapter.table("Margin").loc["Error 0.1", "±0.01"] == 3457

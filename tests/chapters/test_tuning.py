@@ -1,10 +1,8 @@
 """Each finding that the chapter on tuning states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import stored_output
+from notebook_tools import numbers_in, stored_chapter
 from scipy import stats
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
@@ -19,16 +17,16 @@ def summary():
     return table.set_index(["method", "candidates", "n", "n_candidates"]).sort_index()
 
 
-def printed(pattern):
-    return [float(number) for number in re.search(pattern, stored_output("tuning")).groups()]
+@pytest.fixture(scope="module")
+def chapter():
+    return stored_chapter("tuning")
 
 
-def test_the_winner_of_twenty_looks_useful_and_is_not():
-    best, truth = printed(r"CV error rate: (\S+)\nOn new patients: (\S+)")
+def test_the_winner_of_twenty_looks_useful_and_is_not(chapter):
+    best, (nested, truth) = chapter.number("winner's CV error rate:"), chapter.numbers("Nested CV:")
     assert best < 0.35 < 0.45 < truth
-    (nested,) = printed(r"Nested CV: (\S+)")
-    assert printed(r"Nested CV, by hand: (\S+)") == [nested]
-    by_hand, corrected = printed(r"Corrected score, by hand: (\S+) +geval: (\S+)")
+    assert chapter.number("Nested CV, by hand:") == nested
+    by_hand, corrected = chapter.numbers("Corrected score, by hand:")
     assert best < by_hand <= corrected < by_hand + 0.03 < truth < nested
 
 
@@ -77,26 +75,25 @@ def test_a_shuffled_inner_split_flatters_and_for_groups_chooses_a_worse_model():
     np.testing.assert_allclose(truth["structured"], truth["shuffled"], rtol=0.02)
 
 
-def test_the_vowels():
-    gamma, claimed = printed(r"Shuffled inner split +(\S+) +(\S+)")
-    (truth,) = printed(r"new speakers *\nShuffled inner split.* (\S+) *\n")
-    grouped_gamma, grouped_best = printed(r"Inner split by speaker +(\S+) +(\S+)")
-    (grouped_truth,) = printed(r"new speakers *\n.*\nInner split by speaker.* (\d\.\d+)")
+def test_the_vowels(chapter):
+    vowels = chapter.table("Chosen gamma")
+    gamma, claimed, truth = vowels.loc["Shuffled inner split"]
+    grouped_gamma, grouped_best, grouped_truth = vowels.loc["Inner split by speaker"]
     assert gamma > grouped_gamma
     assert claimed < 0.02
     assert grouped_best == pytest.approx(grouped_truth, abs=0.03)
     assert 0.4 < grouped_truth < truth < min(0.5, grouped_truth + 0.05)
-    assert printed(r"Nested CV by speaker: (\d\.\d+)") == pytest.approx([grouped_truth], abs=0.05)
+    assert chapter.number("Nested CV by speaker:") == pytest.approx(grouped_truth, abs=0.05)
 
 
-def test_the_trees_are_almost_equally_good_and_the_splits_choose_different_ones():
-    lowest, highest, mean = printed(r"CV estimates: from (\S+) to (\S+), mean (\S+)")
-    best, worst, true_mean = printed(r"True errors: from (\S+) to (\S+), mean (\S+)")
+def test_the_trees_are_almost_equally_good_and_the_splits_choose_different_ones(chapter):
+    lowest, highest, mean = chapter.numbers("CV estimates:")
+    best, worst, true_mean = chapter.numbers("True errors:")
     assert highest - lowest > 5 * (worst - best)
     assert mean == pytest.approx(true_mean, abs=0.04)
-    choices = re.findall(r"^[1-5] +(\d) +(\d+)$", stored_output("tuning"), re.MULTILINE)
+    choices = chapter.table("Outer split")
     assert len(choices) == 5
-    assert len(set(choices)) > 2
+    assert len(choices.drop_duplicates()) > 2
 
 
 def test_the_formula_gives_the_bias_of_independent_candidates_and_others_have_less(summary):
@@ -139,11 +136,12 @@ def test_a_vowel_is_usually_nearest_to_its_own_recording():
     assert np.mean(recording[nearest[:, 0]] == recording) > 0.9
 
 
-def test_the_exercises():
-    few, many = printed(r"2,000 rows: (\S+)%\n200,000 rows: (\S+)%")
-    assert round(few) == 17
-    assert (20 - few) / (20 - many) == pytest.approx(10, abs=1)
-    assert printed(r"(\d+) of 20 could be the best\n.*: True")[0] > 15
-    small, plain, large, weighted = printed(r"Plain tuning +(\d+) +(\S+)\n.* tuning +(\d+) +(\S+)")
+def test_the_exercises(chapter):
+    few, many = chapter.number("2,000 rows:"), chapter.number("200,000 rows:")
+    assert round(few, 2) == 0.17
+    assert (0.2 - few) / (0.2 - many) == pytest.approx(10, abs=1)
+    assert numbers_in(chapter.cell("of 20 could be the best").text)[0] > 15
+    assert "among them: True" in chapter.text
+    (small, plain), (large, weighted) = chapter.table("Chosen alpha").to_numpy()
     assert (small, large) == (1, 100_000)
     assert weighted < 0.85 * plain

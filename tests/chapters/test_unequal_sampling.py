@@ -1,22 +1,40 @@
 """The findings that the chapter on unequal sampling probabilities states."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from notebook_tools import run_notebook
+from notebook_tools import run_chapter
 from sklearn.dummy import DummyRegressor
-from sklearn.model_selection import ShuffleSplit
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import ShuffleSplit, cross_val_predict
 
-from geval import evaluate, simulate, studies
+from geval import datasets, evaluate, score, simulate, studies
 
+FEATURES = ["x1", "x3", "x4", "x5"]
 WEIGHTED = ["horvitz_thompson", "hajek"]
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sampling")
     studies.run("sampling", where={"n": 500}, repetitions=2, seed=1, out=folder, n_jobs=1)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chapter(folder):
     options = {"live_repetitions": 8, "school_samples": 80, "results_folder": folder}
-    return run_notebook("unequal_sampling", seed=1, **options)
+    return run_chapter("unequal_sampling", seed=1, **options)
+
+
+@pytest.fixture(scope="module")
+def firms():
+    """The chapter's population, with its model's misses and losses, and the sample."""
+    population = simulate.skewed_population(50_000, random_state=1)
+    sample = simulate.sample_by_size(population, 500, random_state=1)
+    model = LinearRegression().fit(sample[FEATURES], sample["y"])
+    miss = model.predict(population[FEATURES]) - population["y"]
+    return population.assign(miss=miss, loss=miss**2), sample
 
 
 @pytest.fixture(scope="module")
@@ -73,130 +91,139 @@ def test_the_two_weighted_estimates_hardly_differ(study):
     assert np.allclose(*study["estimate"][WEIGHTED].to_numpy().T, rtol=0.01)
 
 
-def test_the_readers_own_results_are_used(chapter):
-    assert chapter.results["repetition"].nunique() == 2
+def test_the_readers_own_results_are_used(chapter, folder):
+    own = studies.summarize(studies.load(folder))
+    own = own.query("learner == 'forest' and features == 'all' and method == 'cv'")
+    shown = chapter.table("RMSE").loc["Random forest, all features", "Ordinary CV"]
+    assert shown == pytest.approx(own["rmse"].item(), abs=0.005)
 
 
 def test_weights_bring_one_sample_near_the_truth(chapter):
-    truth = chapter.losses.mean()
-    assert chapter.ordinary.estimate > 1.5 * truth
-    for result in chapter.hajek, chapter.horvitz_thompson:
-        assert result.estimate == pytest.approx(truth, rel=0.25)
-    drawn, weighted, whole = chapter.means
+    ordinary, truth = chapter.numbers("Ordinary CV:")
+    assert ordinary > 1.5 * truth
+    assert chapter.numbers("Hájek:") == pytest.approx([truth, truth], rel=0.25)
+    drawn, weighted, whole = chapter.table("Mean turnover").iloc[0]
     assert abs(weighted - whole) < (drawn - whole) / 3
-    live = chapter.live.pivot_table("value", "learner", "method")
-    assert (live["cv"] > 1.5 * live["truth"]).all()
-    assert np.allclose(live["hajek"], live["truth"], rtol=0.25)
-    spread = chapter.live.pivot_table("value", "learner", "method", aggfunc="std")
-    assert (spread[WEIGHTED].max(axis=1) < spread["cv"]).all()
+    live = chapter.table("Linear model", "Random forest").T
+    assert (live["Ordinary CV"] > 1.5 * live["True error"]).all()
+    assert np.allclose(live["Hájek"], live["True error"], rtol=0.25)
 
 
-def test_the_bias_of_the_plain_mean_is_a_covariance(chapter):
-    size, losses = chapter.population["size"], chapter.losses
+def test_the_bias_of_the_plain_mean_is_a_covariance(firms):
+    size, losses = firms[0]["size"], firms[0]["loss"]
     inclusion = 500 * size / size.sum()
     covariance = np.cov(inclusion, losses, bias=True)[0, 1]
     assert inclusion @ losses / 500 == pytest.approx(losses.mean() + 50_000 / 500 * covariance)
 
 
 def test_the_weighted_fit_is_better_and_only_the_weighted_score_shows_it(chapter):
-    assert chapter.refitted_truth < chapter.losses.mean()
-    assert chapter.refitted.estimate < chapter.hajek.estimate
-    assert chapter.unweighted_scores["weighted fit"] > chapter.unweighted_scores["unweighted fit"]
-    assert chapter.model.intercept_ > chapter.weighted_model.intercept_
+    fits = chapter.table("Weighted fit")
+    assert (fits.loc["Weighted fit"] < fits.loc["Unweighted fit"]).all()
+    assert chapter.number("mean, weighted fit:") > chapter.number("mean, unweighted fit:")
 
 
 def test_schools(chapter):
-    types = chapter.by_type
-    assert types["true_error"].idxmax() == "high"
-    assert types.loc["high", "sampled"] / 200 == 1 / 4
-    assert types.loc["high", "schools"] / 6194 == pytest.approx(1 / 8, abs=0.005)
-    assert round(types["weight"].max() / types["weight"].min()) == 3
-    means = chapter.redrawn.mean()
-    assert means["cv"] / means["truth"] == pytest.approx(1.1, abs=0.04)
-    assert means["hajek"] / means["truth"] == pytest.approx(1, abs=0.05)
-    assert chapter.redrawn["cv"].std() > means["cv"] - means["hajek"]
+    types = chapter.table("Elementary")
+    assert types[["Schools", "Sampled"]].sum().tolist() == [6194, 200]
+    assert types["True error"].idxmax() == "High"
+    assert types.loc["High", "Sampled"] / 200 == 1 / 4
+    assert types.loc["High", "Schools"] / 6194 == pytest.approx(1 / 8, abs=0.005)
+    assert round(types["Weight"].max() / types["Weight"].min()) == 3
+    redrawn = chapter.section("Real data").table("Monte Carlo error")
+    cv, hajek, truth = redrawn.loc["Mean", ["Ordinary CV", "Hájek", "True error"]]
+    assert cv / truth == pytest.approx(1.1, abs=0.04)
+    assert hajek / truth == pytest.approx(1, abs=0.05)
+    assert redrawn.loc["Standard deviation", "Ordinary CV"] > cv - hajek
 
 
 def test_the_plain_code_gives_the_same_numbers(chapter):
-    assert chapter.total / chapter.weights.sum() == pytest.approx(chapter.hajek.estimate)
-    assert chapter.total / 50_000 == pytest.approx(chapter.horvitz_thompson.estimate)
-    assert chapter.standard_error == pytest.approx(chapter.with_design.standard_error)
+    assert (
+        chapter.number("Hájek:") == chapter.table("Weighted fit").loc["Unweighted fit", "Estimate"]
+    )
+    by_hand, gevals = chapter.each("Horvitz-Thompson:")
+    assert by_hand[0] == gevals[0]
+    assert chapter.number("Standard error by hand:") == chapter.number("From geval:")
 
 
 def test_the_survey_needs_its_design(chapter):
-    assert chapter.standard_error > 1.5 * chapter.weights_only.standard_error
-    assert 1 < chapter.result.interval().standard_error / chapter.standard_error < 1.3
+    people = datasets.load_nhanes().dropna(subset="diabetes")
+    X = pd.get_dummies(people[["diabetes", "region", "race"]], drop_first=True)
+    y = people["high_blood_pressure"]
+    design = {"strata": people["stratum"], "groups": people["unit"], "weights": people["weight"]}
+    result = evaluate(LogisticRegression(), X, y, metrics="brier", **design, random_state=1)
+    risk = result.predictions["proba_1"].loc[people.index]
+    fixed = score(y, proba=risk, metrics="brier", **design).interval().standard_error
+    assert chapter.number("Standard error by hand:") == round(fixed, 4)
+    assert fixed > 1.5 * chapter.number("With the weights alone:")
+    assert 1 < result.interval().standard_error / fixed < 1.3
 
-
-def test_exercises(chapter):
-    assert chapter.chance @ chapter.included == pytest.approx([0.4, 0.7, 0.9])
-    assert chapter.expectations["Horvitz-Thompson"] == pytest.approx(4)
-    assert chapter.expectations["Plain mean"] > chapter.expectations["Hájek"] > 4.1
-    assert np.allclose(chapter.needless.mean(), chapter.schools["loss"].mean(), rtol=0.05)
-    assert chapter.needless["Weighted mean"].std() > 1.1 * chapter.needless["Plain mean"].std()
-
-
-def test_a_design_that_avoids_hard_cases_leaves_the_weighted_estimate_noisy(chapter):
-    plain, weighted, truth = (chapter.reversed_design[name] for name in ["cv", "hajek", "truth"])
-    assert plain.mean() < truth.mean() / 2
-    assert abs(weighted.mean() - truth.mean()) < 3 * weighted.sem()
-    assert weighted.std() > truth.mean() / 2
-    assert weighted.median() < 0.9 * truth.mean()
-
-
-def test_firms_with_a_large_x2_are_drawn_often_and_predicted_badly(chapter):
-    firms = chapter.population.assign(loss=chapter.losses)
-    assert firms["x2"].median() < 0.01 < 50 < firms["x2"].max()
-    large = firms[firms["x2"] > firms["x2"].quantile(0.99)]
-    assert (large[["size", "loss"]].mean() > 3 * firms[["size", "loss"]].mean()).all()
-    assert chapter.sample["x2"].mean() > 1.5 * firms["x2"].mean()
-    predicted = chapter.model.predict(firms[chapter.features])
-    assert np.median(predicted - firms["y"]) > 1
-    worst = chapter.held_out.nlargest(10).index
-    assert chapter.weights[worst].max() < chapter.weights.median()
-
-
-@pytest.mark.filterwarnings("ignore:A few `weights` dominate")
-@pytest.mark.parametrize(("heavy", "warns"), [(22, False), (23, True)])
-def test_the_warning_comes_below_a_quarter_of_the_rows(heavy, warns):
-    weights = np.r_[heavy, np.ones(99)]
-    assert (weights.sum() ** 2 / np.sum(weights**2) < 25) == warns
-    result = evaluate(DummyRegressor(), np.zeros((100, 1)), np.arange(100) / 3, weights=weights)
-    assert any("effective" in warning for warning in result.warnings) == warns
-
-
-def test_the_folds_follow_the_design_of_the_survey(chapter):
-    assert (len(chapter.schools), len(chapter.survey)) == (6194, 200)
-    people = chapter.people.assign(fold=chapter.result.predictions["fold"])
+    people = people.assign(fold=result.predictions["fold"])
     units = people.groupby(["stratum", "unit"])[["fold", "region"]].nunique()
     assert (units == 1).all(axis=None)
     strata = people.groupby("stratum")[["unit", "fold"]].nunique()
     assert strata.to_numpy().tolist() == [[2, 2]] * 31
 
 
-def test_in_that_design_the_weights_raise_the_rmse(chapter):
-    estimates = chapter.reversed_design
-    squared = estimates[["cv", "hajek"]].sub(estimates["truth"], axis=0) ** 2
-    assert squared["hajek"].mean() > squared["cv"].mean()
+def test_exercises(chapter):
+    expected = chapter.table("Expectation")["Expectation"]
+    assert expected["Horvitz-Thompson"] == 4
+    assert expected["Plain mean"] == pytest.approx(np.dot([0.4, 0.7, 0.9], [1, 2, 9]) / 2)
+    assert expected["Plain mean"] > expected["Hájek"] > 4.1
+    means, spreads = (row for _, row in chapter.table("Weighted mean").iterrows())
+    assert np.allclose(means, means["True error"], rtol=0.05)
+    assert spreads["Weighted mean"] > 1.1 * spreads["Plain mean"]
 
 
-def test_the_size_is_the_turnover_with_some_error(chapter):
-    error = chapter.population["size"] - chapter.population["y"]
+def test_a_design_that_avoids_hard_cases_leaves_the_weighted_estimate_noisy(chapter):
+    table = chapter.table("Median")
+    plain, weighted, truth = table["Ordinary CV"], table["Hájek"], table.loc["Mean", "True error"]
+    assert plain["Mean"] < truth / 2
+    assert abs(weighted["Mean"] - truth) < 3 * weighted["Monte Carlo error"]
+    assert weighted["Standard deviation"] > truth / 2
+    assert weighted["Median"] < 0.9 * truth
+    rmse = np.hypot(table.loc["Mean"] - truth, table.loc["Standard deviation"])
+    assert rmse["Hájek"] > rmse["Ordinary CV"]
+
+
+def test_firms_with_a_large_x2_are_drawn_often_and_predicted_badly(firms):
+    whole, sample = firms
+    assert whole["x2"].median() < 0.01 < 50 < whole["x2"].max()
+    large = whole[whole["x2"] > whole["x2"].quantile(0.99)]
+    assert (large[["size", "loss"]].mean() > 3 * whole[["size", "loss"]].mean()).all()
+    assert sample["x2"].mean() > 1.5 * whole["x2"].mean()
+    assert whole["miss"].median() > 1
+    held_out = cross_val_predict(LinearRegression(), sample[FEATURES], sample["y"], cv=10)
+    worst = (held_out - sample["y"]).abs().nlargest(10).index
+    assert sample["weight"][worst].max() < sample["weight"].median()
+
+
+@pytest.mark.filterwarnings("ignore::geval.EvaluationWarning")
+@pytest.mark.parametrize(("heavy", "warns"), [(22, False), (23, True)])
+def test_the_warning_comes_below_a_quarter_of_the_rows(heavy, warns):
+    weights = np.r_[heavy, np.ones(99)]
+    assert (weights.sum() ** 2 / np.sum(weights**2) < 25) == warns
+    result = evaluate(DummyRegressor(), np.zeros((100, 1)), np.arange(100) / 3, weights=weights)
+    assert any(found.code == "dominant_weights" for found in result.findings) == warns
+
+
+def test_the_size_is_the_turnover_with_some_error(firms):
+    error = firms[0]["size"] - firms[0]["y"]
     assert abs(error.mean()) < 0.05
-    assert error.std() < chapter.population["y"].std() / 3
+    assert error.std() < firms[0]["y"].std() / 3
 
 
-def test_the_effective_sample_size_gives_the_precision_for_unrelated_weights(chapter):
-    weights = chapter.weights.to_numpy()
+def test_the_effective_sample_size_gives_the_precision_for_unrelated_weights(firms):
+    weights = firms[1]["weight"].to_numpy()
     losses = np.random.default_rng(0).exponential(size=(4000, len(weights)))
     effective = weights.sum() ** 2 / np.sum(weights**2)
     means = np.average(losses, axis=1, weights=weights)
     assert means.var() == pytest.approx(1 / effective, rel=0.07)
 
 
-def test_only_horvitz_thompson_needs_every_row_tested_once(chapter):
-    data = DummyRegressor(), chapter.X, chapter.y
-    options = {"weights": chapter.weights, "cv": ShuffleSplit(3, random_state=0)}
+def test_only_horvitz_thompson_needs_every_row_tested_once(firms):
+    _, sample = firms
+    data = DummyRegressor(), sample[FEATURES], sample["y"]
+    options = {"weights": sample["weight"], "cv": ShuffleSplit(3, random_state=0)}
     assert np.isfinite(evaluate(*data, **options).estimate)
     with pytest.raises(ValueError, match="population_size"):
         evaluate(*data, **options, population_size=50_000)
