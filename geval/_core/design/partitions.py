@@ -18,6 +18,8 @@ ROWS, TIME_BLOCKS, SPACE_BLOCKS = "rows", "blocks of time", "blocks of space"
 #: With fewer distinct times, no spread from one time to another can be measured.
 FEWEST_TIMES = 4
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 50
+#: So few times with several rows each are periods already, and each is a block.
+_FEW_PERIODS = 12
 _HORIZONS_IN_A_BLOCK = 4
 _PLACES_TO_CLUSTER = 5000
 
@@ -144,7 +146,8 @@ def _time_blocks(structure: Structure) -> np.ndarray | None:
     times, step_of_row = np.unique(instants, return_inverse=True)
     if len(times) < FEWEST_TIMES:
         return None
-    n_blocks = _count_blocks(len(times))
+    are_periods = len(times) <= _FEW_PERIODS and len(instants) >= 2 * len(times)
+    n_blocks = len(times) if are_periods else _count_blocks(len(times))
     if structure.horizon is not None:
         # Targets that lie less than a horizon apart overlap, so their errors are alike.
         ahead = np.searchsorted(times, known_from(structure.time, structure.horizon)) - step_of_row

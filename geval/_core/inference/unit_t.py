@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,28 @@ def ends(
 ) -> tuple[float, float, bool]:
     """Return the ends of the interval for one of the scores, and whether they allow for skew."""
     value, variance = float(spread.scores[model]), float(spread.for_models()[model, model])
+    degrees = spread.degrees_of_freedom
+    fewer = max(_SHARE_OF_DEGREES * degrees, min(degrees, _FEW_DEGREES))
+    around = partial(_ends_around, tested=tested, spread=spread, level=level, skewed=skewed)
+    if spread.by_period is None:
+        return around(value, variance, fewer)
+    # The last period may be an unusual one. If nothing drifts, the next is like their mean.
+    low, high, skewed = around(value, variance, degrees)
+    scores = spread.by_period[:, model]
+    of_mean = around(float(scores.mean()), variance / len(scores), fewer)
+    return min(low, of_mean[0]), max(high, of_mean[1]), skewed
+
+
+def _ends_around(
+    value: float,
+    variance: float,
+    far_degrees: float,
+    *,
+    tested: Tested,
+    spread: Spread,
+    level: float,
+    skewed: bool,
+) -> tuple[float, float, bool]:
     error, degrees = math.sqrt(variance), spread.degrees_of_freedom
     lowest, highest = _range_of(tested)
     quantile = float(stdtrit(degrees, (1 + level) / 2))
@@ -83,10 +106,9 @@ def ends(
         low, high = wilson(share, tosses, quantile, n_rows)
         return lowest + width * low, lowest + width * high, True
     # What is left is a loss, or a score such as R² that falls short of its best by a loss.
-    fewer = max(_SHARE_OF_DEGREES * degrees, min(degrees, _FEW_DEGREES))
     limit, side = (lowest, 1) if math.isfinite(lowest) else (highest, -1)
     near = log_limits(side * (value - limit), error, quantile)[0]
-    far = log_limits(side * (value - limit), error, float(stdtrit(fewer, (1 + level) / 2)))[1]
+    far = log_limits(side * (value - limit), error, float(stdtrit(far_degrees, (1 + level) / 2)))[1]
     low, high = sorted([limit + side * near, limit + side * far])
     return low, high, True
 

@@ -120,11 +120,12 @@ def measure(models: list[Tested], *, as_difference: bool = False) -> Spread:
     by_period = _by_period(models, parts[0].scores, as_difference=as_difference)
     if by_period is not None:
         between, future = np.atleast_2d(np.cov(by_period.T)), first.held_out.design.future
-        # The periods show all the noise of one period, except that from groups or places that stay.
-        added = between if future.groups or future.coords else _not_negative(between - of_one)
-        if np.trace(added) > 0:
+        if future.groups or future.coords:  # these stay the same in all periods
+            of_mean, of_one = of_mean + between, of_one + between
             degrees = min(degrees, len(by_period) - 1)
-        of_mean, of_one = of_mean + added, of_one + added
+        else:
+            of_mean, degrees = _of_one_period(of_one, degrees, between, len(by_period) - 1)
+            of_one = of_mean
     return Spread(
         scores=parts[0].scores,
         of_mean=of_mean,
@@ -138,6 +139,19 @@ def measure(models: list[Tested], *, as_difference: bool = False) -> Spread:
         folds_in_training=max(model.folds_in_training for model in models),
         is_of_pairs=first.aggregate == "pairs" and parts[0].shares.sum() > _SHARES_OF_PAIRS,
         by_period=by_period,
+    )
+
+
+def _of_one_period(
+    within: np.ndarray, own_degrees: float, between: np.ndarray, degrees: int
+) -> tuple[np.ndarray, float]:
+    """The spread of the periods holds all their noise, and that within the last is a floor for it.
+
+    As far as the two agree, they are two estimates of one variance.
+    """
+    agreement = min(np.trace(within) / (np.trace(between) or np.inf), 1) ** 2
+    return between + _not_negative(within - between) / 2, degrees + agreement * min(
+        own_degrees, degrees
     )
 
 

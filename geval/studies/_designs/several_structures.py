@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from geval._base.checks import as_seed
 from geval._core.entry.evaluate import evaluate
+from geval._core.entry.recommend import recommend
 from geval.simulate import StructuredData, crossed, nested, panel
 from geval.studies._study import Row, Setting, Study, grid
 
@@ -92,7 +93,9 @@ def replicate(setting: Setting, rng: np.random.Generator) -> Iterator[Row]:
         final = clone(model).fit(X, y)
         for future in kind.futures:
             new = future.split("+")
-            result = evaluate(model, X, y, **data.structure, new=new, random_state=seed)
+            # Given as `cv`, the default splitter skips the fits that only an interval needs.
+            options = {**data.structure, "new": new, "random_state": seed}
+            result = evaluate(model, X, y, cv=recommend(X, y, **options).cv, **options)
             kept = fewer_rows(data, new, rng)
             smaller = clone(model).fit(X[kept], y[kept])
             yield Row(learner, f"new_{future}", "mse", result.estimate)
