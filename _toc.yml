@@ -39,6 +39,7 @@ parts:
   - caption: Manual
     chapters:
       - file: book/api
+      - file: book/findings
       - file: book/commands
       - file: book/reproducing
       - file: book/own-study

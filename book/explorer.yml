@@ -205,24 +205,26 @@ intervals:
         rows: Independent rows
         clusters: Clusters of equal size
         unequal_clusters: Clusters of unequal size
+        hospitals: Hospitals that differ in their patients
         crossed: Users and items
         weights: Sampling weights
         survey: A survey with strata
         series: A time series
+        periods: Periods with random shocks
         space: Places all over a region
         clumps: Clumps of places, for a new region
         map: Clumps of places, for the same region
     n: {<<: *rows, start: 400}
     n_units:
       label: Units
-      help: The number of clusters, users, sampling units or clumps. A series is about this many times as long as its dependence lasts.
+      help: The number of clusters, users, sampling units, periods or clumps. A series is about this many times as long as its dependence lasts.
     task: &task {help: The kind of target. Heavy tails are noise with a few very large values.}
     learner:
       help: The linear model is stable, and the tree is not. A fixed model is given, and is not fitted.
       options: {linear: Linear model, tree: Tree, fixed: Fixed model}
     metric:
       help: The score by which a model is judged.
-      options: {mse: Mean squared error, error_rate: Error rate, roc_auc: AUC}
+      options: {mse: Mean squared error, error_rate: Error rate, brier: Brier score, roc_auc: AUC, roc_auc_within_groups: AUC within hospitals}
   methods:
     auto: {label: The default interval, help: What geval gives after repeating its folds.}
     interval:

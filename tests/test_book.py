@@ -10,6 +10,7 @@ import yaml
 from nbformat.v4 import new_markdown_cell
 from notebook_tools import NOTEBOOKS, read_notebook
 
+from geval._base.chapters import TITLES
 from geval._tools.book import sources
 from geval._tools.book.execution import execute
 
@@ -25,6 +26,11 @@ def test_every_chapter_is_in_the_table_of_contents():
     files = {chapter["file"] for part in PARTS for chapter in part["chapters"]}
     assert CHAPTERS
     assert {f"notebooks/{name}" for name in CHAPTERS} <= files
+
+
+def test_results_know_each_chapters_title():
+    first_lines = {name: read_notebook(name).cells[0].source.splitlines()[0] for name in CHAPTERS}
+    assert {name: f"# {title}" for name, title in TITLES.items()} == first_lines
 
 
 def test_the_first_part_uses_no_clusters_before_the_guideline_points_to_them():

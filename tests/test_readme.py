@@ -17,7 +17,10 @@ def test_the_first_example_prints_its_stated_output(capsys):
     assert capsys.readouterr().out == shown
 
 
-@pytest.mark.parametrize(("page", "printed"), [("index", "95% interval"), ("report", "hospital")])
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("index", "95% interval"), ("report", "hospital"), ("findings", "few_units")],
+)
 def test_a_pages_example_runs_in_an_empty_namespace(page, printed, capsys, monkeypatch, tmp_path):
     text = (ROOT / f"book/{page}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)

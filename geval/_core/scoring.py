@@ -294,7 +294,7 @@ def _check_predictions(metric: Metric, held_out: HeldOut) -> None:
 
 def _count_pairs(view: Sample, metric: Metric) -> float:
     """Return the weighted number of the pairs of rows with different labels that count."""
-    labels = pd.factorize(view.truth)[0]
+    labels = view.truth * 1 if view.truth.dtype == bool else pd.factorize(view.truth)[0]
 
     def within(sets: np.ndarray) -> float:
         width = labels.max() + 1

@@ -1,7 +1,6 @@
-"""Learners that follow scikit-learn's protocol.
+"""Learners that follow scikit-learn's protocol."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.learners._binary_tree import BinaryTree
 from geval.learners._forest import ForestClassifier, ForestRegressor

@@ -1,7 +1,6 @@
-"""Metrics, as functions of the true and the predicted values.
+"""Metrics, as functions of the true and the predicted values."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.metrics._classes import error_rate, mistakes
 from geval.metrics._hierarchical import (

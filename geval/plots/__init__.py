@@ -1,7 +1,6 @@
-"""The figures of the book, for its results or your own.
+"""The figures of the book, for its results or your own."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.plots._calibration import calibration
 from geval.plots._category_tree import category_tree

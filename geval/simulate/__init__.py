@@ -1,7 +1,6 @@
-"""Simulated data whose true error is known.
+"""Simulated data whose true error is known."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.simulate._clustered import COEFFICIENTS as CLUSTERED_COEFFICIENTS
 from geval.simulate._clustered import ClusteredData, clustered, future_features

@@ -1,7 +1,6 @@
-"""Splitters that respect the structure of the data.
+"""Splitters that respect the structure of the data."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.splitters._bootstrap import Bootstrap
 from geval.splitters._classwise import ClasswiseKFold

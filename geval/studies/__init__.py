@@ -1,7 +1,6 @@
-"""Run the book's simulation studies, or load and summarize their results.
+"""Run the book's simulation studies, or load and summarize their results."""
 
-`__all__` holds the public names. The others are for the rest of geval.
-"""
+# `__all__` holds the public names. The others are for the rest of geval.
 
 from geval.studies._folder import SHIPPED, load, read_table
 from geval.studies._journal import RESUME

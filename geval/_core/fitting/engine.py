@@ -22,6 +22,7 @@ from geval._core.design.earlier import earlier_splits
 from geval._core.design.splits import NumberedSplit, splits_of
 from geval._core.fitting.alignment import choose_anchors
 from geval._core.fitting.fitter import Fitted, Fitter
+from geval._core.fitting.fresh import restoring_global_generators
 from geval._core.fitting.held_out import FOLD_COLUMNS, HeldOut, Predicted, name_fold
 from geval._core.fitting.leave_one_out import exact_leave_one_out
 from geval.metrics import Metric
@@ -202,11 +203,13 @@ class Engine:
 def _fit_each(
     fitters: Mapping[Any, Fitter], task: Task, keep_models: bool, anchors: Any
 ) -> dict[Any, Fitted]:
-    results = {}
-    for name, fitter in fitters.items():
-        place = task.place.format(name=name)
-        fitted = fitter(task.train, task.test, place=place, number=task.number, anchors=anchors)
-        results[name] = fitted if keep_models else fitted._replace(model=None)
+    results, (train, test, place, number) = {}, task
+    with restoring_global_generators(is_seeded=any(f.seed is not None for f in fitters.values())):
+        for name, fitter in fitters.items():
+            fitted = fitter(
+                train, test, place=place.format(name=name), number=number, anchors=anchors
+            )
+            results[name] = fitted if keep_models else fitted._replace(model=None)
     return results
 
 

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from geval._base.findings import Finding
 from geval._core.data import Data
 from geval._core.design.design import Design
-from geval._core.fitting.fresh import Copier, global_seed
+from geval._core.fitting.fresh import Copier, restoring_global_generators, seed_global_generators
 from geval._core.fitting.held_out import Predicted
 from geval._core.fitting.inner import InnerCV
 from geval._core.fitting.models import classifies
@@ -62,10 +62,9 @@ class Fitter:
     ) -> Fitted:
         """Fit and predict. `place` names the split in errors; `number` varies the seed."""
         try:
-            with global_seed(self._seed(number)):
-                model, findings = self._fit(train, self._seed(number))
-                predicted = self._predict(model, self._features(test, train), len(test))
-                at_anchors = None if anchors is None else self._at_anchors(model, train, anchors)
+            model, findings = self._fit(train, self._seed(number))
+            predicted = self._predict(model, self._features(test, train), len(test))
+            at_anchors = None if anchors is None else self._at_anchors(model, train, anchors)
         except Exception as error:
             raise _with_place(error, f"The model failed in {place}: {error}") from error
         return Fitted(model, predicted, findings, at_anchors)
@@ -78,10 +77,11 @@ class Fitter:
         return None if self.seed is None else (self.seed + number) % 2**32
 
     def fit_all_rows(self) -> tuple[Any, list[Finding]]:
-        with global_seed(self.seed):
+        with restoring_global_generators(is_seeded=self.seed is not None):
             return self._fit(np.arange(self.data.n_rows), self.seed)
 
     def _fit(self, train: np.ndarray, seed: int | None) -> tuple[Any, list[Finding]]:
+        seed_global_generators(seed)
         model = self.copier(seed)
         positions, findings = self.inner.prepare(model, train, seed or 0)
         if seed is not None:
@@ -109,7 +109,7 @@ class Fitter:
         return Predicted(values, *by_class)
 
     def _at_anchors(self, model: Any, train: np.ndarray, anchors: np.ndarray) -> Predicted:
-        is_trained, tables = np.isin(anchors, train, kind="table"), []
+        is_trained, tables = np.bincount(train, minlength=self.data.n_rows)[anchors] > 0, []
         rows = anchors[is_trained] if is_trained.any() else train[:1]
         for columns in self._by_class(model, self._features(rows, train)):
             table = (

@@ -95,20 +95,23 @@ class Copier:
                     part.cv = kind(part.cv, shuffle=True, random_state=seed)
 
 
+def seed_global_generators(seed: int | None) -> None:
+    """Seed the generators that a model with no `random_state` draws from."""
+    if seed is not None:
+        np.random.seed(seed)  # noqa: NPY002
+        random.seed(seed)
+
+
 @contextmanager
-def global_seed(seed: int | None) -> Iterator[None]:
-    """Seed the generators that a model with no `random_state` draws from, and put them back."""
-    if seed is None:
-        yield
-        return
+def restoring_global_generators(*, is_seeded: bool) -> Iterator[None]:
+    """Leave the user's own stream of random numbers where it was."""
     states = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
     try:
         yield
     finally:
-        np.random.set_state(states[0])  # noqa: NPY002
-        random.setstate(states[1])
+        if is_seeded:
+            np.random.set_state(states[0])  # noqa: NPY002
+            random.setstate(states[1])
 
 
 def _shuffles_unseeded(encoder: TargetEncoder) -> bool:
