@@ -10,7 +10,7 @@ from geval.simulate._related_rows import SLOPES, related_rows
 KINDS = ["rows", "clusters", "unequal_clusters", "crossed", "weights", "survey", "series", "space"]
 
 
-@pytest.mark.parametrize("kind", [*KINDS, "clumps"])
+@pytest.mark.parametrize("kind", [*KINDS, "clumps", "periods", "hospitals"])
 def test_the_true_error_is_the_weighted_error_on_fresh_data(kind):
     rng = np.random.default_rng(0)
     data = related_rows(kind, 60, random_state=rng)
@@ -39,6 +39,30 @@ def test_the_shared_half_of_the_noise_counts_as_n_units_values(kind, n_units):
     samples = (related_rows(kind, random_state=seed) for seed in range(400))
     means = [np.mean(data.y - data.X @ SLOPES) for data in samples]
     assert np.var(means) == pytest.approx(0.5 / n_units + 0.5 / 400, rel=0.25)
+
+
+def test_hospitals_have_two_aucs_and_a_brier_score_which_are_those_on_fresh_data():
+    options = {"task": "classification", "random_state": 0}
+    data = related_rows("hospitals", 500, n_units=20, **options)
+    new = related_rows("hospitals", 200_000, n_units=4000, **options | {"random_state": 1})
+    model = LogisticRegression().fit(data.X, data.y)
+    chances = model.predict_proba(new.X)[:, 1]
+    by_hospital = np.argsort(new.structure["groups"], kind="stable").reshape(4000, 50)
+    p, y = chances[by_hospital], new.y[by_hospital]
+    is_pair = y[:, :, None] > y[:, None, :]
+    within = (p[:, :, None] > p[:, None, :])[is_pair].mean()
+    assert data.true_auc(model, within_groups=True) == pytest.approx(within, abs=0.01)
+    assert data.true_auc(model) == pytest.approx(roc_auc_score(new.y, chances), abs=0.01)
+    assert data.true_auc(model) > within + 0.05
+    assert data.true_brier(model) == pytest.approx(np.mean((chances - new.y) ** 2), abs=0.005)
+
+
+def test_the_rows_of_a_period_share_a_shock_that_the_next_period_does_not_have():
+    data = related_rows("periods", 100_000, n_units=2000, random_state=0)
+    period = np.unique(data.structure["time"], return_inverse=True)[1]
+    shocks = np.bincount(period, data.y - data.X @ SLOPES) / np.bincount(period)
+    assert shocks.var() == pytest.approx(0.5 + 0.5 / 50, rel=0.1)
+    assert abs(np.corrcoef(shocks[1:], shocks[:-1])[0, 1]) < 0.07
 
 
 def test_the_truth_of_a_map_is_that_of_its_own_square():

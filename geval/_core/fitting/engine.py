@@ -16,9 +16,9 @@ from geval._base.checks import check_jobs
 from geval._base.findings import Finding, distinct, urgent
 from geval._base.text import list_some
 from geval._core.data import Data
-from geval._core.design.audit import Audit
 from geval._core.design.design import Design
 from geval._core.design.earlier import earlier_splits
+from geval._core.design.findings import Audit
 from geval._core.design.splits import NumberedSplit, splits_of
 from geval._core.fitting.alignment import choose_anchors
 from geval._core.fitting.fitter import Fitted, Fitter
@@ -92,7 +92,7 @@ class Engine:
         """Return each model's predictions along the design's splits."""
         if not keep_models and (exact := self._without_refitting()):
             return exact
-        audit, folds = Audit(self.design, self.data), []
+        audit, folds = self._audit(), []
         which = " (`{name}`)" if len(self.fitters) > 1 else ""
 
         def tasks() -> Iterator[Task]:
@@ -115,6 +115,10 @@ class Engine:
         for each in found.values():
             self.data.target.check_predictions(each.predicted.values, "the model's output")
         return found
+
+    def _audit(self) -> Audit:
+        design = self.design
+        return Audit(self.data, design.cv, design.future, is_default=design.is_default)
 
     def _collect(
         self, folds: list[Any], tests: Any, results: Any, *, keep_models: bool = False
@@ -171,7 +175,7 @@ class Engine:
             found[name] = self._held_out(
                 folds, rows, Predicted(values.reshape(data.target.values.shape))
             )
-        self._found += Audit(self.design, data).findings()
+        self._found += self._audit().findings()
         return found
 
     def _held_out(
