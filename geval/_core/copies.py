@@ -25,12 +25,22 @@ def find_copies(X: Any, targets: np.ndarray, times: Any = None) -> np.ndarray | 
     n_rows, outputs = len(targets), list(targets.reshape(len(targets), -1).T)
     try:
         features = [*_columns(X), *([] if times is None else [np.asarray(times)])]
+        if features and _all_differ(features[0]):
+            return None
         by_features = _number_rows(features, np.zeros(n_rows, dtype=np.int64))
         codes = _number_rows(outputs, by_features)
         is_copied = codes[-1] < n_rows - 1 and _beyond_chance(codes, by_features, outputs, features)
     except TypeError:  # cells that cannot be compared, such as dictionaries
         return None
     return codes if is_copied else None
+
+
+def _all_differ(column: np.ndarray) -> bool:
+    """One measurement usually settles it, and sorting is much quicker than numbering."""
+    if column.dtype.kind not in "fiu":
+        return False
+    ordered = np.sort(column)
+    return bool((ordered[1:] > ordered[:-1]).all())
 
 
 def _beyond_chance(
