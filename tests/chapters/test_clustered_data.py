@@ -1,17 +1,16 @@
 """Each finding that the chapter on clustered data states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import run_chapter, stored_chapter
 from scipy.spatial.distance import cdist
 from scipy.stats import f_oneway
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import KFold, LeaveOneGroupOut
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from geval import datasets, evaluate, simulate, studies
+from geval import datasets, evaluate, score, simulate, studies
 
 EFFECTS = "var_intercept + var_slope > 0"
 NO_EFFECTS = "var_intercept + var_slope == 0"
@@ -39,11 +38,26 @@ def gap(bias):
 
 
 @pytest.fixture(scope="module")
-def notebook(tmp_path_factory):
+def stored():
+    return stored_chapter("clustered_data")
+
+
+@pytest.fixture(scope="module")
+def own_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     where = {"n_clusters": 10, "cluster_size": 5, "var_slope": 1}
     studies.run("clustered", where=where, repetitions=2, seed=3, out=folder)
-    return run_notebook("clustered_data", seed=1, live_repetitions=20, results_folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rerun(own_folder):
+    return run_chapter("clustered_data", seed=1, live_repetitions=20, results_folder=own_folder)
+
+
+@pytest.fixture(scope="module", params=["stored", "rerun"])
+def chapter(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.mark.parametrize("learner", ["linear", "forest"])
@@ -119,80 +133,95 @@ def test_with_ten_clusters_grouping_costs_precision(summary):
     assert table.loc["linear", ("share", "grouped_cv")] > table.loc["linear", ("share", "cv")]
 
 
-def test_the_opening_example_as_printed():
-    cv, new, same = map(
-        float,
-        re.findall(
-            r"Ordinary CV: +(\S+)\n.* new schools: (\S+)\n(?s:.*)same schools: (\S+)",
-            stored_output("clustered_data"),
-        )[0],
-    )
-    assert new > 2 * cv
-    assert same == pytest.approx(cv, rel=0.1)
+def test_the_opening_example_as_printed(stored):
+    opening = stored.section("A score that is too good")
+    cv = opening.number("Ordinary CV:")
+    assert opening.number("in new schools:") > 2 * cv
+    assert stored.number("in the same schools:") == pytest.approx(cv, rel=0.1)
 
 
-def test_ordinary_cv_estimates_the_error_in_the_same_schools(notebook):
-    assert notebook.by_rows == pytest.approx(notebook.in_same_schools, rel=0.25)
-    assert notebook.by_rows < 0.7 * notebook.in_new_schools
-    forest = notebook.live.query("learner == 'forest'").groupby("method")["value"]
-    mean, sd = forest.mean(), forest.std()
-    assert mean["cv"] < mean["truth"] / 2
-    assert abs(mean["grouped_cv"] - mean["truth"]) < 3 * sd["grouped_cv"] / np.sqrt(20)
-    assert sd["grouped_cv"] > 2 * sd["cv"]
+def test_ordinary_cv_estimates_the_error_in_the_same_schools(chapter):
+    cv = chapter.section("A score that is too good").number("Ordinary CV:")
+    assert cv == pytest.approx(chapter.number("in the same schools:"), rel=0.25)
+    assert cv < 0.7 * chapter.number("in new schools:")
 
 
-def test_ordinary_cv_is_always_too_low_for_the_forest_and_wrongly_prefers_it(notebook):
-    live = notebook.live.pivot_table("value", ["learner", "repetition"], "method")
-    assert (live.loc["forest", "cv"] < live.loc["forest", "truth"]).all()
-    means = live.groupby("learner").mean()
-    assert (means["cv"].idxmin(), means["truth"].idxmin()) == ("forest", "linear")
+def test_ordinary_cv_wrongly_prefers_the_forest(chapter):
+    means = chapter.table("True error", "Random forest")
+    cv, grouped, truth = means["Random forest"][["Ordinary CV", "Grouped CV", "True error"]]
+    assert cv < truth / 2
+    assert abs(grouped - truth) < (truth - cv) / 3
+    best = means.idxmin(axis=1)
+    assert (best["Ordinary CV"], best["True error"]) == ("Random forest", "Linear model")
 
 
-def test_the_notebook_reads_the_readers_own_results(notebook):
-    assert notebook.results["repetition"].max() == 1
+def test_for_the_forest_ordinary_cv_varies_little_and_is_always_too_low():
+    setting = "n_clusters == 10 and cluster_size == 25 and constant_feature == 'x1'"
+    variances = "var_intercept == 1 and var_slope == 1 and var_noise == 0.25"
+    rows = studies.load("clustered").query(f"learner == 'forest' and {setting} and {variances}")
+    values = rows.pivot_table("value", "repetition", "method")
+    assert (values["cv"] < values["truth"]).all()
+    assert values["grouped_cv"].std() > 2 * values["cv"].std()
+    misses = values["grouped_cv"] - values["truth"]
+    assert abs(misses.mean()) < 3 * misses.sem()
 
 
-def test_the_vowels(notebook):
-    assert set(datasets.load_vowels().value_counts(["speaker", "vowel"])) == {6}
-    cv, grouped, truth = (notebook.errors[column] for column in notebook.errors)
+def test_the_chapter_reads_the_readers_own_results(rerun, own_folder):
+    own = studies.summarize(studies.load(own_folder)).query("method == 'cv'")
+    expected = own.pivot_table("relative_bias", "var_noise", "learner")[["linear", "forest"]]
+    shown = rerun.table("Noise variance")[["Linear model", "Random forest"]]
+    np.testing.assert_allclose(shown, expected, atol=0.005)
+
+
+def test_the_vowels(chapter):
+    errors = chapter.table("Held-back speakers").rename(index=int)
+    cv, grouped, truth = (errors[column] for column in errors)
     assert cv[1] < 0.05
     assert truth[1] == pytest.approx(0.5, abs=0.05)
     assert (grouped - truth).abs().max() < 0.07
     assert cv[15] - cv[1] > 0.3
     assert abs(truth[15] - truth[1]) < 0.05
-    assert notebook.tuned.estimate == pytest.approx(truth[1], abs=0.07)
+    assert chapter.number("tuned model:") == pytest.approx(truth[1], abs=0.07)
 
 
-def test_plain_code_gives_the_same_numbers(notebook):
-    assert [notebook.by_sklearn.mean(), notebook.by_geval] == pytest.approx([notebook.by_hand] * 2)
-    assert notebook.fixed.standard_error == pytest.approx(notebook.standard_error)
-    assert 1 < notebook.result.interval().standard_error / notebook.standard_error < 1.3
+def test_plain_code_gives_the_same_numbers(chapter):
+    grouped = chapter.cell("scikit-learn:")
+    assert grouped.number("By hand:") == grouped.number("scikit-learn:") == grouped.number("geval:")
+    assert chapter.number("Standard error by hand:") == chapter.number("error from geval:")
 
 
-def test_the_exercises(notebook):
-    without, with_id = notebook.scores.values()
-    assert with_id["cv"] < without["cv"]
-    assert with_id["grouped_cv"] > 0.95 * without["grouped_cv"]
-    assert abs(np.mean(notebook.gaps) - 0.4) < 3 * np.std(notebook.gaps) / np.sqrt(300)
-    assert with_id["grouped_cv"] / with_id["cv"] > without["grouped_cv"] / without["cv"]
+def test_the_exercises(chapter):
+    errors = chapter.table("With the id")
+    cv, grouped = errors["With the id"] / errors["Without the id"]
+    assert cv < min(1, grouped)
+    assert grouped > 0.95
+    assert abs(chapter.number("Mean gap:") - 0.4) < 3 * chapter.number("Monte Carlo error:")
 
 
-def test_chance_explains_the_spread_between_speakers(notebook):
-    rates = notebook.rates
-    assert rates.to_numpy() == pytest.approx(notebook.each.by("groups")["estimate"].to_numpy())
-    assert rates.min() < rates.max() / 2
-    assert 0.85 * rates.std() < notebook.by_chance < rates.std()
-    anova = f_oneway(*notebook.recordings.unstack().to_numpy())
-    assert anova.statistic == pytest.approx((rates.std() / notebook.by_chance) ** 2)
+def test_chance_explains_the_spread_between_speakers(stored):
+    lowest, highest = stored.numbers("Lowest and highest:")
+    between, by_chance = stored.number("between speakers:"), stored.number("from chance alone:")
+    assert lowest < highest / 2
+    assert 0.85 * between < by_chance < between
+    vowels = datasets.load_vowels()
+    task = KNeighborsClassifier(1), vowels.filter(like="feature"), vowels["vowel"]
+    each = evaluate(*task, cv=LeaveOneGroupOut(), groups=vowels["speaker"])
+    rates = each.by("groups")["estimate"]
+    assert [rates.min(), rates.max()] == pytest.approx([lowest, highest], abs=0.005)
+    is_wrong = each.predictions["y_pred"].sort_index() != vowels["vowel"]
+    recordings = is_wrong.groupby([vowels["speaker"], vowels["vowel"]]).mean()
+    anova = f_oneway(*recordings.unstack().to_numpy())
+    assert rates.std() / np.sqrt(anova.statistic) == pytest.approx(by_chance, abs=0.005)
     assert anova.pvalue > 0.2
 
 
-def test_the_stated_sizes(summary, notebook):
+def test_the_stated_sizes(summary):
     assert len(summary) == 96 * 2 * 2
     assert set(summary["repetitions"]) == {100}
-    assert notebook.vowels[["speaker", "vowel"]].nunique().tolist() == [15, 11]
-    assert notebook.X.shape[1] == 9
-    assert (len(notebook.stays), notebook.hospital.nunique()) == (1495, 54)
+    vowels, stays = datasets.load_vowels(), datasets.load_hospitals()
+    assert vowels.value_counts(["speaker", "vowel"]).tolist() == [6] * (15 * 11)
+    assert vowels.filter(like="feature").shape[1] == 9
+    assert (len(stays), stays["hospital"].nunique()) == (1495, 54)
 
 
 @pytest.mark.parametrize("learner", ["linear", "forest"])
@@ -220,28 +249,36 @@ def test_the_gap_of_a_model_that_recognizes_the_cluster_is_twice_the_variance():
     assert np.mean(gaps) == pytest.approx(2, abs=0.1)
 
 
-def test_a_frames_nearest_neighbour_is_nearly_always_from_its_own_recording(notebook):
-    X, recording = notebook.X.to_numpy(), notebook.known.groupby(["speaker", "vowel"]).ngroup()
-    recording, is_own = recording.to_numpy(), []
-    for train, test in notebook.ordinary.split(X):
+def test_a_frames_nearest_neighbour_is_nearly_always_from_its_own_recording():
+    known = datasets.load_vowels(with_recording=True).query("speaker < 8")
+    X, recording = known.filter(like="feature").to_numpy(), known["recording"].to_numpy()
+    is_own = []
+    for train, test in KFold(5, shuffle=True, random_state=0).split(X):
         is_own.extend(recording[train][cdist(X[test], X[train]).argmin(axis=1)] == recording[test])
     assert np.mean(is_own) > 0.95
 
 
-def test_the_interval_reaches_about_two_standard_errors_to_each_side(notebook):
-    fixed = notebook.fixed
+def test_the_interval_reaches_two_standard_errors_and_a_little_more_for_cv():
+    stays = datasets.load_hospitals()
+    features, died = stays.drop(columns=["hospital", "days", "died"]), stays["died"]
+    options = {"groups": stays["hospital"], "metrics": "brier"}
+    result = evaluate(LogisticRegression(), features, died, random_state=0, **options)
+    fixed = score(died, proba=result.predictions["proba_1"].sort_index(), **options).interval()
     assert (fixed.high - fixed.low) / fixed.standard_error == pytest.approx(4, abs=0.4)
+    assert 1 < result.interval().standard_error / fixed.standard_error < 1.3
+    assert result.interval().n_fits == len(result.folds) == 5
 
 
-def test_the_advice_on_known_clusters_and_on_unequal_sizes(notebook):
-    data = notebook.data
+def test_the_advice_on_known_clusters_and_on_unequal_sizes():
+    data = simulate.clustered(10, 25, constant_feature="x1", random_state=0)
     known = evaluate(
         LinearRegression(), data.X, data.y, groups=data.groups, new="rows", random_state=0
     )
     assert len(set(data.groups[known.predictions.query("fold == 0")["row"]])) >= 9
 
-    hospital, died = notebook.hospital, notebook.died.astype(float)
+    stays = datasets.load_hospitals()
+    hospital, died = stays["hospital"], stays["died"].astype(float)
     weights = 1 / hospital.map(hospital.value_counts())
     zero = DummyRegressor(strategy="constant", constant=0)
-    equal = evaluate(zero, notebook.features, died, groups=hospital, weights=weights)
+    equal = evaluate(zero, stays[["days"]], died, groups=hospital, weights=weights)
     assert equal.estimate == pytest.approx(died.groupby(hospital).mean().mean())

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import numbers_in, run_chapter, stored_chapter
 from scipy.stats import kendalltau
+from sklearn.linear_model import LinearRegression
 
-from geval import OutOfSample, PrequentialCV, simulate, studies
+from geval import OutOfSample, PrequentialCV, evaluate, simulate, studies
+from geval.learners import ForestRegressor
 
 END, NEXT_SEASON, SEASON_AFTER, LAST = "truth_0.80", "truth_0.85", "truth_0.95", "truth_1.00"
 STRONG_LABELS = "label_drift == 'strong' and feature_drift == 'none'"
@@ -32,18 +34,26 @@ def shapes():
 
 
 @pytest.fixture(scope="module")
-def chapter(tmp_path_factory):
-    folder, shapes_folder = tmp_path_factory.mktemp("drift"), tmp_path_factory.mktemp("shapes")
-    studies.run("drift", where={"n": 100}, repetitions=2, out=folder)
-    studies.run("drift_shapes", where={"shape": "late_break"}, repetitions=2, out=shapes_folder)
-    return run_notebook(
-        "concept_drift",
-        seed=1,
-        live_repetitions=8,
-        n_rows=100,
-        results_folder=folder,
-        shapes_folder=shapes_folder,
-    )
+def stored():
+    return stored_chapter("concept_drift")
+
+
+@pytest.fixture(scope="module")
+def own_folders(tmp_path_factory):
+    drift, shapes = tmp_path_factory.mktemp("drift"), tmp_path_factory.mktemp("shapes")
+    studies.run("drift", where={"n": 100}, repetitions=2, out=drift)
+    studies.run("drift_shapes", where={"shape": "late_break"}, repetitions=2, out=shapes)
+    return {"results_folder": drift, "shapes_folder": shapes}
+
+
+@pytest.fixture(scope="module")
+def rerun(own_folders):
+    return run_chapter("concept_drift", seed=1, live_repetitions=8, n_rows=100, **own_folders)
+
+
+@pytest.fixture(scope="module", params=["stored", "rerun"])
+def chapter(request):
+    return request.getfixturevalue(request.param)
 
 
 def ratio(means, where, method, truth=END):
@@ -168,62 +178,85 @@ def test_a_cycle_is_harmless_only_if_the_test_period_covers_it(shapes):
     assert low["cv"].between(0.5, 1).all()
 
 
-def test_the_chapter_reads_the_readers_own_results(chapter):
-    assert chapter.results["repetition"].nunique() == 2
-    assert set(chapter.shapes["shape"]) == {"late_break"}
+def test_the_chapter_reads_the_readers_own_results(rerun, own_folders):
+    own = studies.load(own_folders["results_folder"]).query(STRONG_LABELS)
+    expected = own.query("learner == 'linear' and method == 'cv'")["value"].mean()
+    shown = rerun.table("True error at 0.80").loc["Ordinary CV", "Linear model"]
+    assert shown == pytest.approx(expected, abs=0.05)
+    assert list(rerun.table("Late break").index) == ["Late break"]
 
 
 def test_the_opening_failure(chapter):
-    at_end, later = (chapter.data.true_error(chapter.model, time) for time in (0.8, 1))
-    assert at_end > 2 * chapter.cv_estimate
-    assert later == pytest.approx(4 * chapter.cv_estimate, rel=0.15)
-    assert chapter.estimates["Prequential CV, gap 1"] < 0.8 * at_end
-    assert 1 < chapter.estimates["Prequential CV"] / chapter.cv_estimate < 1.35
-    assert max(chapter.period_errors[:2]) < at_end / 3
-    assert chapter.estimates["Out-of-sample"] == pytest.approx(at_end, rel=0.25)
+    at_end, estimates = (
+        chapter.number("end of the data:"),
+        chapter.table("Estimated MSE").iloc[:, 0],
+    )
+    cv = estimates["Ordinary CV"]
+    assert at_end > 2 * cv
+    assert chapter.number("two seasons later:") == pytest.approx(4 * cv, rel=0.15)
+    assert estimates["Prequential CV, gap 1"] < 0.8 * at_end
+    assert 1 < estimates["Prequential CV"] / cv < 1.35
+    assert estimates["Out-of-sample"] == pytest.approx(at_end, rel=0.25)
+
+
+def test_the_early_splits_are_easy_and_the_default_scores_the_last_period():
+    data = simulate.drift(1000, label_drift="strong", random_state=0)
+    task = LinearRegression(), data.X, data.y
+    errors = evaluate(*task, time=data.time, cv=PrequentialCV(8)).folds["mse"].to_numpy()
+    assert errors[:2].max() < data.true_error(LinearRegression().fit(data.X, data.y), 0.8) / 3
+    default = evaluate(*task, time=data.time)
+    assert default.estimate == pytest.approx(errors[-1])
+    assert default.interval().n_fits > 1
 
 
 def test_the_loop_scikit_learn_and_geval_agree(chapter):
-    assert chapter.period_errors == pytest.approx(chapter.sklearn_errors.tolist())
-    assert chapter.estimates["Prequential CV"] == pytest.approx(chapter.sklearn_errors.mean())
-    assert chapter.estimates["Out-of-sample"] == pytest.approx(chapter.period_errors[-1])
+    estimates = chapter.table("Estimated MSE").iloc[:, 0]
+    for name in ("Prequential CV", "Out-of-sample"):
+        assert chapter.each(f"{name}:") == [[estimates[name]]] * 2
 
 
-def test_the_stored_opening_is_the_one_that_the_prose_describes():
-    words = " ".join(stored_output("concept_drift").split())
-    assert "True MSE at the end of the data: 16.6" in words
-    assert "Out-of-sample 20.2" in words
+def test_on_the_stored_data_set_both_out_of_sample_estimates_are_above_the_truth(stored):
+    estimates = stored.table("Estimated MSE").iloc[:, 0]
+    above = estimates.index[estimates > stored.number("end of the data:")]
+    assert list(above) == ["Out-of-sample", "Out-of-sample, gap 1"]
 
 
 def test_the_live_simulation(chapter):
-    bias = chapter.live_summary["relative_bias"].unstack()
-    assert bias[["cv", "cv1s"]].max(axis=None) < -0.4
-    assert bias["oos1s"].abs().max() < 0.15
+    table = chapter.cell("±").table("Ordinary CV")
+    bias = table.map(lambda entry: numbers_in(entry)[0])
+    assert bias.loc[["Ordinary CV", "Prequential CV"]].max(axis=None) < -0.4
+    assert bias.loc["Out-of-sample"].abs().max() < 0.15
 
 
-def test_the_forest_cannot_extrapolate(chapter):
-    growth = {
-        name: chapter.moving.true_error(model, 1) / chapter.moving.true_error(model, 0.4)
-        for name, model in chapter.models.items()
-    }
-    assert growth["linear"] < 1.05
-    assert growth["forest"] > 2
+def test_feature_drift_raises_only_the_forests_error(chapter):
+    errors = chapter.table("Time 0.4")
+    growth = errors.loc["Time 1.0"] / errors.loc["Time 0.4"]
+    assert growth["Linear model"] < 1.05
+    assert growth["Random forest"] > 2
+
+
+def test_the_forest_cannot_extrapolate():
+    moving = simulate.drift(1000, feature_drift="strong", random_state=0)
     rows = np.tile([8.0, 4, -8, 0, 0], (2, 1))  # the features' means at time 1
     rows[:, 0] = 7.5, 10  # about two thirds of that time's rows lie between these
-    slopes = {name: np.ptp(model.predict(rows)) / 2.5 for name, model in chapter.models.items()}
-    assert slopes["linear"] == pytest.approx(2, abs=0.1)
-    assert slopes["forest"] < 0.3
+    linear, forest = (
+        np.ptp(learner.fit(moving.X, moving.y).predict(rows)) / 2.5
+        for learner in (LinearRegression(), ForestRegressor(100, random_state=0))
+    )
+    assert linear == pytest.approx(2, abs=0.1)
+    assert forest < 0.3
 
 
 def test_drifting_features_help_as_a_clock_whichever_way_they_push(chapter):
-    cancel, add, clock = np.array([list(row.values()) for row in chapter.clock.values()]).T
+    cancel, add, clock = chapter.table("R² of time").to_numpy().T
     assert cancel == pytest.approx(add)
     assert (np.diff(cancel) < 0).all()
     assert (np.diff(clock) > 0).all()
 
 
 def test_the_bicycles(chapter):
-    backtest, actual = chapter.backtest, chapter.actual
+    backtest = chapter.table("May", "Actual RMSE").set_axis(["cv", "cv1s", "oos1s", "true"], axis=1)
+    actual = backtest.pop("true")
     shares = backtest["cv"] / actual
     assert shares.max() < 0.85
     assert shares.mean() == pytest.approx(2 / 3, abs=0.05)
@@ -236,14 +269,15 @@ def test_the_bicycles(chapter):
 
 
 def test_the_season_after_next_needs_a_gap_of_three(chapter):
-    misses = chapter.by_gap.drop("True error") - chapter.by_gap["True error"]
+    by_gap = chapter.table("Gap 3")["Mean MSE"]
+    misses = by_gap.drop("True error") - by_gap["True error"]
     assert misses.abs().idxmin() == "Gap 3"
     assert misses["Gap 3"] < 0
 
 
 def test_time_as_a_feature_helps_the_model_but_not_ordinary_cv(chapter, means):
-    linear, forest = chapter.with_time["linear"], chapter.with_time["forest"]
     end, later = "True MSE at 0.8", "True MSE at 1.0"
+    linear, forest = (chapter.table(end)[name] for name in ("Linear model", "Random forest"))
     assert [linear[end], linear[later]] == pytest.approx([6.6, 8], rel=0.05)
     assert forest[end] < 0.6 * means.loc[("forest", 1000, "strong", "none"), END]
     assert forest[later] > 1.25 * linear[later]
@@ -251,7 +285,7 @@ def test_time_as_a_feature_helps_the_model_but_not_ordinary_cv(chapter, means):
 
 
 def test_shuffled_tuning_extrapolates_wildly(chapter):
-    shuffled, temporal = chapter.tuning["Shuffled"], chapter.tuning["Temporal"]
+    shuffled, temporal = (chapter.table("Degree").loc[name] for name in ("Shuffled", "Temporal"))
     assert temporal["Degree"] < shuffled["Degree"] == 8
     assert shuffled["Actual RMSE"] / shuffled["Estimated RMSE"] == pytest.approx(100, rel=0.25)
     assert temporal["Actual RMSE"] == pytest.approx(temporal["Estimated RMSE"], rel=0.2)
@@ -290,8 +324,8 @@ def test_a_break_in_the_future_leaves_no_trace_in_the_data():
     assert np.array_equal(broken.y, still.y)
 
 
-def test_the_two_targets_trends_have_opposite_directions(chapter):
-    both = chapter.both
+def test_the_two_targets_trends_have_opposite_directions():
+    both = simulate.drift(3000, label_drift="strong", feature_drift="strong", random_state=0)
     shared = both.X[:, :3] @ [2, -1, 2]
     cancel, add = (np.polyfit(both.time, y, 1)[0] for y in (shared, shared + 2 * both.X[:, 1]))
     assert cancel < 0 < add

@@ -1,20 +1,23 @@
 """Each finding that the chapter on evaluating classifiers states."""
 
-import re
-
 import numpy as np
 import pytest
-from notebook_tools import stored_output
+from notebook_tools import stored_chapter
+from scipy.special import expit
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import KFold, LeaveOneGroupOut, StratifiedKFold, cross_val_score
 
 import geval
 from geval import studies
 
-OUTPUT = stored_output("evaluating_classifiers")
 WITHIN, POOLED = "stratified_cv", "stratified_cv_pooled"
+
+
+@pytest.fixture(scope="module")
+def chapter():
+    return stored_chapter("evaluating_classifiers")
 
 
 @pytest.fixture(scope="module")
@@ -27,16 +30,15 @@ def patients(n, n_ill):
     return np.random.default_rng(0).normal(size=(n, 5)) + np.outer(y, [1, 0.5, 0, 0, 0]), y
 
 
-def printed(pattern):
-    return [float(number) for number in re.search(pattern, OUTPUT).groups()]
-
-
-def test_pooling_ruins_the_auc_of_a_useful_model_and_of_a_constant_one():
-    pooled, truth = printed(r"leave-one-out AUC: (\S+)\nAUC on new patients: (\S+)")
+def test_pooling_ruins_the_auc_of_a_useful_model_and_of_a_constant_one(chapter):
+    opening = chapter.section("A useful model")
+    pooled, truth = opening.number("leave-one-out AUC:"), opening.number("AUC on new patients:")
     assert pooled < 0.5 < 0.7 < truth
-    ill, healthy, auc = printed(r"ill patient: +(\S+)\n.*: (\S+)\nPooled AUC: (\S+)")
-    assert [ill, healthy, auc] == pytest.approx([14 / 29, 15 / 29, 0], abs=0.001)
-    by_hand, own = printed(r"By hand: (\S+) +geval: (\S+)")
+    constant = [
+        opening.number(text) for text in ("ill patient:", "healthy patient:", "Pooled AUC:")
+    ]
+    assert constant == pytest.approx([14 / 29, 15 / 29, 0], abs=0.001)
+    by_hand, own = chapter.numbers("By hand:")
     assert by_hand == own
     assert abs(own - truth) < abs(pooled - truth) / 3
 
@@ -67,41 +69,95 @@ def test_what_a_rare_class_does_to_each_metric(summary):
     assert slope["rmse"] > 0.25
 
 
-def test_the_auc_within_hospitals_is_lower_and_the_folds_decide_which_is_estimated():
-    within, true_within = printed(r"Within a hospital: CV (\S+), .* (\S+)")
-    overall, true_overall = printed(r"Over all patients: CV (\S+), .* (\S+)")
+def test_the_event_changes_the_score_and_must_be_named(chapter):
+    assert 0.05 < chapter.number("precision for fraud:") < 0.3
+    assert chapter.number("precision for ok:") > 0.95
+    X, y = patients(200, 20)
+
+    def precision(event, other, **options):
+        options |= {"cv": StratifiedKFold(5), "metrics": "average_precision"}
+        labels = np.where(y, event, other)
+        return geval.evaluate(LogisticRegression(), X, labels, **options).estimate
+
+    named = precision("fraud", "ok", positive="fraud")
+    assert [precision(1, 0), precision("yes", "no")] == pytest.approx([named] * 2)
+    with pytest.raises(ValueError, match="positive"):
+        precision("fraud", "ok")
+
+
+def test_the_auc_within_hospitals_is_lower_and_both_are_estimated_well(chapter):
+    within, true_within = chapter.numbers("Within a hospital:")
+    overall, true_overall = chapter.numbers("Over all patients:")
     assert [within, overall] == pytest.approx([true_within, true_overall], abs=0.025)
     assert overall > within + 0.05
-    by_folds = printed(r"20 folds +(\S+)\n10 folds +(\S+)\n5 folds +(\S+)\n2 folds +(\d\.\d\d)")
-    assert by_folds == sorted(by_folds)
-    assert by_folds[::3] == pytest.approx([within, overall], abs=0.011)
 
 
-def test_only_the_band_that_counts_hospitals_covers():
-    assert "The same curve: True" in OUTPUT
-    narrow, wide = printed(r"mean width (\S+)\n.*mean width (\S+)")
+def test_aligning_by_hand_is_what_geval_does_and_changes_little_for_a_strong_model(chapter):
+    plain, by_hand = chapter.number("Not aligned:"), chapter.number("Aligned by hand:")
+    assert plain < by_hand == chapter.number("Aligned by geval:") < plain + 0.01
+
+
+def test_with_few_hospitals_the_auc_over_all_patients_is_too_low_and_noisy():
+    rng, hospital = np.random.default_rng(0), np.arange(5).repeat(100)
+    options = {"groups": hospital, "cv": LeaveOneGroupOut(), "metrics": "roc_auc"}
+
+    def draw(hospital):
+        level, quality = rng.normal(0, [1.5, 0.7], (hospital.max() + 1, 2))[hospital].T
+        severity = level + rng.normal(size=len(hospital))
+        return severity, rng.random(len(hospital)) < expit(severity - quality - 1)
+
+    estimates, of_one_model = [], []
+    for _ in range(100):
+        severity, died = draw(hospital)
+        result = geval.evaluate(LogisticRegression(), severity[:, None], died, **options)
+        estimates.append(result.estimate)
+        in_order = severity[died, None] > severity[~died]  # as by any model with a rising slope
+        of_one_model.append(in_order[hospital[died, None] != hospital[~died]].mean())
+    gaps = np.subtract(estimates, of_one_model)
+    assert gaps.mean() < -3 * gaps.std() / np.sqrt(100)
+    severity, died = draw(np.arange(50_000))
+    assert np.mean(estimates) < roc_auc_score(died, severity)
+    assert np.std(estimates) > 0.05
+
+
+def test_the_folds_decide_what_their_mean_estimates_but_hardly_change_the_default(chapter):
+    within, overall = chapter.number("Within a hospital:"), chapter.number("Over all patients:")
+    by_folds = chapter.table("Mean of the folds")
+    means = by_folds["Mean of the folds"]
+    assert means.is_monotonic_increasing
+    assert list(means[["20 folds", "2 folds"]]) == pytest.approx([within, overall], abs=0.011)
+    np.testing.assert_allclose(by_folds["Default"], overall, atol=0.011)
+
+
+def test_only_the_band_that_counts_hospitals_covers(chapter):
+    assert "True" in chapter.cell("The same curve:").text
+    wide, narrow = chapter.number("Hospitals as units:"), chapter.number("Patients as units:")
     assert wide / narrow == pytest.approx(2, abs=0.4)
     results = studies.load("calibration_band").query("metric == 'coverage'")
     coverage = results.pivot_table("value", ["spread", "n_sites"], "method")
+    np.testing.assert_allclose(chapter.table("Alike"), coverage, atol=0.0051)
+    assert results["repetition"].nunique() == 300
     assert coverage["grouped_cv"].between(0.945, 0.985).all()
     assert coverage["cv"][1].max() < 0.9 < coverage["cv"][0].min()
 
 
-def test_the_best_threshold_flatters():
-    reported, achieved = printed(r"Mean reported: (\S+)\nMean on new patients: (\S+)")
-    assert reported > achieved + 0.03
-    thresholds = printed(r"Thresholds:" + r" (\S+)" * 5)
+def test_the_best_threshold_flatters(chapter):
+    assert chapter.number("Mean reported:") > chapter.number("Mean on new patients:") + 0.03
+    thresholds = chapter.numbers("Thresholds:")
     assert 2 * min(thresholds) < max(thresholds) < 0.5
 
 
-def test_the_real_model_ranks_poorly_and_is_calibrated():
-    _, within, _ = printed(r"Logistic regression +(\S+) +(\S+) +(\S+)")
-    _, constant, pooled = printed(r"Constant +(\S+) +(\S+) +(\d\.\d+)")
-    assert pooled < 0.45 < constant == 0.5 < within < 0.6
-    bins = re.findall(r"\] +\d+ +(\S+) +\S+ +(\S+) +(\d\.\d+)", OUTPUT)
+def test_the_real_model_ranks_poorly_and_is_calibrated(chapter):
+    aucs = chapter.table("Constant")[["AUC within hospitals", "AUC over all", "Pooled AUC"]]
+    within, overall, pooled = aucs.loc["Constant"]
+    assert pooled < 0.45 < within == overall == 0.5
+    within, overall, pooled = aucs.loc["Logistic regression"]
+    assert 0.5 < within < 0.6
+    assert 0.5 < pooled < overall - 0.01 < overall < 0.6
+    bins = chapter.table("predicted", "observed")
     assert len(bins) == 3
-    assert np.ptp([float(predicted) for predicted, _, _ in bins]) < 0.2
-    assert all(float(low) < float(predicted) < float(high) for predicted, low, high in bins)
+    assert np.ptp(bins["predicted"]) < 0.2
+    assert bins["predicted"].between(bins["low"], bins["high"], inclusive="neither").all()
 
 
 def test_means_over_rows_can_be_pooled_and_are_small_for_any_model_of_a_rare_class(summary):
@@ -122,11 +178,23 @@ def test_guessing_has_an_average_precision_of_the_share():
     assert average_precision_score(y, guesses) == pytest.approx(0.1, abs=0.01)
 
 
-@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
-def test_by_default_geval_and_scikit_learn_score_within_folds(metric):
-    task, cv = (LogisticRegression(), *patients(200, 20)), StratifiedKFold(5)
-    theirs = cross_val_score(*task, cv=cv, scoring=metric).mean()
-    assert geval.evaluate(*task, cv=cv, metrics=metric).estimate == pytest.approx(theirs)
+@pytest.mark.parametrize(
+    ("metric", "default"), [("roc_auc", "pairs"), ("average_precision", "aligned")]
+)
+def test_scikit_learn_scores_within_folds_and_geval_does_so_only_for_the_auc(metric, default):
+    task, cv = (LogisticRegression(), *patients(2000, 20)), StratifiedKFold(5)
+    own, mean, named = (
+        geval.evaluate(*task, cv=cv, metrics=metric, aggregate=aggregate).estimate
+        for aggregate in (None, "mean", default)
+    )
+    assert mean == pytest.approx(cross_val_score(*task, cv=cv, scoring=metric).mean())
+    assert own == named
+    assert own == pytest.approx(mean) if metric == "roc_auc" else own < mean
+
+
+def test_the_calibration_slope_is_aligned_too():
+    result = geval.evaluate(LogisticRegression(), *patients(200, 50), metrics="calibration_slope")
+    assert result.aggregate == {"calibration_slope": "aligned"}
 
 
 @pytest.mark.filterwarnings("ignore:Only one class")
@@ -161,13 +229,9 @@ def test_balancing_the_classes_acts_like_a_lower_threshold():
     assert np.mean(LogisticRegression(class_weight="balanced").fit(X, y).predict(X) == plain) > 0.95
 
 
-def test_the_exercises():
-    auc, brier, risk = np.reshape(
-        printed(r"AUC +(\S+) +(\S+)\nBrier score +(\S+) +(\S+)\nMean predicted risk +(\S+) +(\S+)"),
-        (3, 2),
-    )
+def test_the_exercises(chapter):
+    auc, brier, risk = chapter.table("Plain", "Balanced").to_numpy()
     assert auc[0] == pytest.approx(auc[1], abs=0.011)
     assert brier[1] > 3 * brier[0]
     assert risk[1] > 4 * risk[0] == pytest.approx(0.2, abs=0.02)
-    found = printed(r"Error rate: (\S+) +Brier score: (\S+)")
-    assert found == pytest.approx([1, (15 / 29) ** 2], abs=0.001)
+    assert chapter.numbers("Error rate:") == pytest.approx([1, (15 / 29) ** 2], abs=0.001)

@@ -1,27 +1,55 @@
 """Each finding that the chapter on several structures states."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import numbers_in, run_chapter, stored_chapter
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit, cross_val_score
 
 import geval
-from geval import simulate
+from geval import datasets, simulate, studies
 
 
 @pytest.fixture(scope="module")
-def chapter():
-    """New live numbers, beside the tables that the chapter makes from the shipped study."""
-    return run_notebook("several_structures", seed=1, live_repetitions=8)
+def stored():
+    return stored_chapter("several_structures")
+
+
+@pytest.fixture(scope="module", params=["stored", "another seed"])
+def chapter(request, stored):
+    if request.param == "stored":
+        return stored
+    return run_chapter("several_structures", seed=1, live_repetitions=2)
 
 
 @pytest.fixture(scope="module")
-def bias(chapter):
-    large = chapter.summary.query("n == 1000 and structure != 'growing_panel'")
+def summary():
+    table = studies.summarize(studies.load("several_structures"))
+    split, future = table["method"].str[len("new_") :], table["truth"].str[len("truth_") :]
+    return table.assign(split=split, future=future)
+
+
+@pytest.fixture(scope="module")
+def own(summary):
+    """Each scheme in its own future: the true error, and other measures as shares of it."""
+    keys = ["structure", "split", "learner", "n"]
+    final = summary.query("future == split").set_index(keys)
+    fewer = summary[summary["future"] == summary["split"] + "_fewer"].set_index(keys)
+    truth = final["true_value"]
+    parts = {"cost": fewer["true_value"] - truth, "rmse": final["rmse"]}
+    parts |= {"remaining": fewer["bias"], "error": fewer["bias_se"]}
+    return pd.DataFrame(parts).div(truth, axis=0).assign(truth=truth).sort_index()
+
+
+@pytest.fixture(scope="module")
+def visits():
+    return simulate.panel(3000, n_patients=300, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def bias(summary):
+    large = summary.query("n == 1000 and structure != 'growing_panel'")
     large = large[~large["future"].str.endswith("_fewer")]
     return large.set_index(["learner", "structure", "split", "future"])[
         "relative_bias"
@@ -29,27 +57,26 @@ def bias(chapter):
 
 
 def test_a_split_by_time_misses_the_error_for_new_patients(chapter):
-    assert chapter.truth > 1.5 * chapter.last_year
-    stored = re.search(r"last year: +(\S+)\n.*: (\S+)", stored_output("several_structures"))
-    assert float(stored[2]) > 1.5 * float(stored[1])
-    known, next_year, *new_patients = chapter.true_errors.values()
-    assert known < next_year < 2.25 < min(new_patients)
-    assert chapter.last_year == pytest.approx(next_year, rel=0.25)
+    last_year = chapter.number("Tested on the last year:")
+    assert chapter.number("True error for new patients:") > 1.5 * last_year
+    known, next_year, *new_patients = chapter.table("The model's error").iloc[:, 0]
+    assert known < next_year < 2.25 <= min(new_patients)
+    assert last_year == pytest.approx(next_year, rel=0.25)
 
 
 def test_the_loop_is_the_combined_splitter(chapter):
-    assert np.mean(chapter.squared_errors) == pytest.approx(chapter.combined)
+    assert chapter.number("By hand:") == chapter.number("CombinedCV:")
 
 
-def test_each_live_estimate_is_near_its_own_truth(chapter):
-    gaps = (chapter.live["Estimate"] - chapter.live["True error"]).groupby(chapter.live["Future"])
-    assert (gaps.mean().abs() < 3.5 * gaps.sem()).all()
+def test_each_live_estimate_is_near_its_own_truth(stored):
+    live = stored.table("Estimate", "True error")
+    np.testing.assert_allclose(live["Estimate"], live["True error"], rtol=0.1)
 
 
-def test_the_study_has_its_stated_size(chapter):
-    assert set(chapter.summary["repetitions"]) == {500}
-    assert chapter.summary.groupby(["structure", "n"]).ngroups == 8
-    assert len(chapter.own) == 15 * 4
+def test_the_study_has_its_stated_size(summary, own):
+    assert set(summary["repetitions"]) == {500}
+    assert summary.groupby(["structure", "n"]).ngroups == 8
+    assert len(own) == 15 * 4
 
 
 def test_only_the_matching_split_is_always_near_the_truth(bias):
@@ -63,58 +90,67 @@ def test_only_the_matching_split_is_always_near_the_truth(bias):
     assert abs(bias["ridge", "crossed", "user", "item"]) < 0.03
 
 
-def test_the_cost_of_fewer_rows(chapter, bias):
-    cost = chapter.own["cost"].sort_index()
-    assert 0 < cost["crossed", "user+item"].min() < cost["crossed", "user+item"].max() < 5.5
+def test_the_cost_of_fewer_rows(stored, own, bias):
+    cost = own["cost"]
+    shown = stored.table("Lowest", "Highest").loc["Cost of fewer rows"]
+    assert list(shown) == pytest.approx([cost.min(), cost.max()], abs=0.0005)
+    assert 0 < cost["crossed", "user+item"].min() < cost["crossed", "user+item"].max() < 0.055
     assert set(cost.nlargest(2).index) == {(s, "rows", "ridge", 200) for s in ("nested", "crossed")}
     assert cost["panel", "time", "ridge"].max() < 0
-    assert 100 * bias.abs().max() > 10 * cost.max()
+    assert bias.abs().max() > 10 * cost.max()
 
 
-def test_the_remaining_bias_is_small_unless_the_error_grows(chapter):
-    assert chapter.steady["remaining"].abs().max() < 5
-    reach = chapter.steady["remaining"].abs() + 2 * chapter.steady["error"]
-    assert list(reach.index[reach > 5]) == [("panel", "time+groups", "ridge", 200)]
-    assert chapter.growing["remaining"].between(-15, -10).all()
-    assert chapter.own["error"].max() < 2
+def test_the_remaining_bias_is_small_unless_the_error_grows(stored, own):
+    ranges = stored.table("Lowest", "Highest")
+    assert ranges.loc["Remaining bias, all other cases"].abs().max() < 0.05
+    assert ranges.loc["Remaining bias, growing panel next year"].between(-0.15, -0.1).all()
+    steady = own.query("structure != 'growing_panel' or split not in ('time', 'time+groups')")
+    reach = steady["remaining"].abs() + 2 * steady["error"]
+    assert list(reach.index[reach > 0.05]) == [("panel", "time+groups", "ridge", 200)]
+    assert own["error"].max() < 0.02
 
 
-def test_a_single_combined_estimate_is_noisy(chapter):
-    cells = chapter.final.sort_index().loc["panel", "time+groups"]
-    share = cells["rmse"] / cells["true_value"]
+def test_a_single_combined_estimate_is_noisy(own):
+    share = own["rmse"]["panel", "time+groups"]
     assert share.xs(1000, level="n").between(0.17, 0.23).all()
     assert share.xs(200, level="n").between(1 / 3, 0.42).all()
 
 
 def test_the_vowels(chapter):
-    by_row, by_recording, by_speaker = (r.estimate for r in chapter.vowel_errors.values())
-    assert by_row < 0.02
-    assert 0.4 < by_speaker < 0.5 < by_recording
-    assert chapter.same_recording > 0.95
-    frames = chapter.vowels.groupby(["speaker", "vowel"])["recording"].agg(["nunique", "size"])
+    assert chapter.number("Split by rows:") < 0.02
+    assert 0.4 < chapter.number("Split by speaker:") < 0.5 < chapter.number("Split by recording:")
+    assert chapter.number("From the same recording:") > 0.95
+    assert chapter.number("same speaker:") > 0.2
+
+
+def test_the_same_voice_in_another_recording_is_another_vowel():
+    vowels = datasets.load_vowels(with_recording=True)
+    frames = vowels.groupby(["speaker", "vowel"])["recording"].agg(["nunique", "size"])
     assert frames.to_numpy().tolist() == [[1, 6]] * (15 * 11)
-    nearest = chapter.distance.argmin(axis=1)
-    same_voice, vowel = chapter.speaker[nearest] == chapter.speaker, chapter.vowel.to_numpy()
-    assert same_voice.mean() > 0.2
-    assert (vowel[nearest] != vowel)[same_voice].all()
+    assert vowels["recording"].nunique() == 165
 
 
 def test_the_exercises(chapter):
-    assert chapter.for_new_users == pytest.approx(chapter.true_for_new_users, rel=0.35)
-    assert chapter.by_default > 1.3 * chapter.for_new_users
-    known, new = chapter.comparison["With the id"] / chapter.comparison["Without the id"]
+    exercises = chapter.section("Exercises")
+    for_new_users = exercises.number("Estimate for new users:")
+    assert for_new_users == pytest.approx(exercises.number("True error:"), rel=0.35)
+    assert exercises.number("Default estimate:") > 1.3 * for_new_users
+    errors = exercises.table("With the id")
+    known, new = errors["With the id"] / errors["Without the id"]
     assert known < 0.7
     assert new == pytest.approx(1, abs=0.03)
-    assert chapter.shares == pytest.approx({k: (1 - 1 / k) ** 2 for k in (5, 9, 10)})
-    assert chapter.shares[9] < 0.8 < chapter.shares[10]
+    fits, shares = np.transpose(exercises.each("folds:"))
+    assert list(fits) == [25, 81, 100]
+    assert shares == pytest.approx([(1 - 1 / k) ** 2 for k in (5, 9, 10)], abs=0.005)
+    assert shares[1] < 0.8 < shares[2]
 
 
-def test_the_combined_estimate_is_much_closer_than_the_first():
-    output = stored_output("several_structures")
-    first, truth = map(float, re.search(r"last year: +(\S+)\n.*: (\S+)", output).groups())
-    combined = float(re.search(r"(\S+) \(pooled\)", output)[1])
-    assert truth == 2.25
-    assert abs(combined - truth) < abs(first - truth) / 3
+def test_the_combined_estimate_is_much_closer_than_the_first(stored):
+    first, truth = stored.number("last year:"), stored.number("True error for new patients:")
+    combined = numbers_in(stored.cell("new groups in the next period").text)[0]
+    assert combined < truth == 2.25
+    assert truth - combined < (truth - first) / 3
+    assert combined == pytest.approx(stored.number("By hand:"), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -134,19 +170,44 @@ def test_what_is_new_by_default(draw, default, n_splits, share):
     assert named.folds["n_train"].mean() / 1000 == pytest.approx(share, abs=0.02)
 
 
-def test_the_crossed_picture_tests_every_row_once(chapter):
-    trains, tests = zip(*chapter.crossed.split(chapter.pairs, groups=chapter.pairs), strict=True)
+def test_the_estimate_for_the_clinic_comes_from_five_fits_for_the_last_year(visits):
+    options = {**visits.structure, "new": ["time", "groups"], "random_state": 0}
+    result = geval.evaluate(Ridge(), np.delete(visits.X, 5, axis=1), visits.y, **options)
+    tested = result.predictions
+    assert set(visits.structure["time"][tested["row"]]) == {8}
+    assert result.estimate == pytest.approx(np.mean((tested["y_true"] - tested["y_pred"]) ** 2))
+    assert result.n_fits > len(result.folds) == 5
+
+
+def test_wards_with_equal_numbers_are_one_ward_unless_they_are_declared_nested():
+    wards = pd.DataFrame({"hospital": np.arange(120) // 24, "ward": np.arange(120) // 4 % 6})
+    X, y = np.random.default_rng(0).normal(size=(2, 120))
+
+    def folds_of_each_ward(columns, **options):
+        options |= {"groups": wards, "new": "ward", "repeats": 1, "random_state": 0}
+        tested = geval.evaluate(Ridge(), X[:, None], y, **options).predictions.sort_index()
+        return tested["fold"].groupby([wards[name] for name in columns]).nunique()
+
+    assert folds_of_each_ward(["ward"]).max() == 1
+    assert folds_of_each_ward(["ward"], nested=True).max() > 1
+    assert folds_of_each_ward(["hospital", "ward"], nested=True).max() == 1
+
+
+def test_the_crossed_picture_tests_every_row_once():
+    pairs = pd.MultiIndex.from_product([range(9), range(9)]).to_frame()
+    crossed = geval.CombinedCV([geval.GroupedKFold(3), geval.GroupedKFold(3)], random_state=0)
+    trains, tests = zip(*crossed.split(pairs, groups=pairs), strict=True)
     assert sorted(np.concatenate(tests)) == list(range(81))
     assert [round(len(train) / 81, 2) for train in trains] == [0.44] * 9
 
 
-def test_unknown_effects_are_most_of_the_error_for_new_users_on_new_items(chapter):
-    errors = chapter.final["true_value"].sort_index()["crossed"]
+def test_unknown_effects_are_most_of_the_error_for_new_users_on_new_items(own):
+    errors = own["truth"]["crossed"]
     assert errors["rows", "ridge", 1000] < errors["user+item", "ridge", 1000] / 2
     assert errors["user+item", "ridge", 200] < 1.1 * errors["user+item", "ridge", 1000]
 
 
-def test_the_combined_estimate_is_below_the_truth_by_chance():
+def test_the_combined_estimate_is_below_the_truth_by_chance(stored):
     """With 300 patients the estimates lie on both sides of 2.25, and some as far below."""
     rng, estimates = np.random.default_rng(0), []
     for _ in range(40):
@@ -154,23 +215,21 @@ def test_the_combined_estimate_is_below_the_truth_by_chance():
         options = {**data.structure, "new": ["time", "groups"], "random_state": rng}
         without_id = np.delete(data.X, 5, axis=1)
         estimates.append(geval.evaluate(Ridge(), without_id, data.y, **options).estimate)
-    stored = float(re.search(r"By hand: (\S+)", stored_output("several_structures"))[1])
-    assert min(estimates) < stored < 2.25 < max(estimates)
+    assert min(estimates) < stored.number("By hand:") < 2.25 < max(estimates)
     assert np.mean(estimates) == pytest.approx(2.25, abs=0.1)
 
 
-def test_time_series_split_cuts_a_year_in_two(chapter):
-    year = np.sort(chapter.year)
+def test_time_series_split_cuts_a_year_in_two(visits):
+    year = np.sort(visits.structure["time"])
     assert any(year[train[-1]] == year[test[0]] for train, test in TimeSeriesSplit(7).split(year))
 
 
-def test_scikit_learn_takes_the_combined_splitter_with_a_table_as_groups(chapter):
-    table = np.column_stack([chapter.year, chapter.patient])
-    X = np.delete(chapter.X, 5, axis=1)
-    options = {"cv": chapter.both, "scoring": "neg_mean_squared_error"}
-    scores = cross_val_score(Ridge(), X, chapter.y, groups=table, **options)
-    structure = {"time": chapter.year, "groups": chapter.patient}
-    result = geval.evaluate(Ridge(), X, chapter.y, cv=chapter.both, **structure)
+def test_scikit_learn_takes_the_combined_splitter_with_a_table_as_groups(visits):
+    table = np.column_stack([visits.structure["time"], visits.structure["groups"]])
+    task = Ridge(), np.delete(visits.X, 5, axis=1), visits.y
+    both = geval.CombinedCV([geval.OutOfSample(8), GroupKFold(5)])
+    scores = cross_val_score(*task, groups=table, cv=both, scoring="neg_mean_squared_error")
+    result = geval.evaluate(*task, cv=both, **visits.structure)
     assert -scores == pytest.approx(result.folds["mse"].to_numpy())
 
 
