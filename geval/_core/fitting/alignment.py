@@ -2,7 +2,7 @@
 
 Leaving out a fold with many events lowers all that its model predicts. So each model also predicts
 some of its training rows, the anchors. The median gap between two models' log odds on the anchors
-that both were fitted to is their shift. No target is used, and no test row.
+that both were fitted to is their shift. So it rests on neither model's test rows.
 """
 
 import numpy as np
