@@ -3,7 +3,10 @@
 import csv
 import gzip
 import io
+import re
 import warnings
+import zipfile
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -67,7 +70,7 @@ FORMS = {
     "decomposed accent": CLEAN.replace("ü", "u\u0308", 1),
     "no-break space": CLEAN.replace("old town", "old\u00a0town"),
     "gzip": gzip.compress(CLEAN.encode()),
-    **{code: CLEAN.encode(code) for code in ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"]},
+    **{code: CLEAN.encode(code) for code in ["utf-8-sig", "utf-16", "utf-16-be"]},
     "decimal commas": as_text(";", price=["1234,5", "-0,25", "", "1000000"]),
     "quoted decimal commas": as_text(price=["1234,5", "-0,25", "", "1000000"]),
     "thousands commas": as_text(price=["1,234.5", "-0.25", "", "1,000,000"]),
@@ -186,7 +189,8 @@ def test_offsets_become_one_time_line(read):
         ("a;b\n1,5;1\n2.5;2", "mixes decimal marks.*--text", {"text_columns": ["a"]}, "1,5"),
         ("1.5,2\n3.5,4", "looks like data.*--header-row", {"header_row": 0}, 1.5),
         ("a:b\nx:1\nx:1,5\n" + "y:2\n" * 20, "2 cells.*--separator", {"separator": ":"}, "x"),
-        ("a,a\nb,c\nx,y", "Two columns are named.*--header-row", {"header_row": 2}, "x"),
+        ("a,b\n24-Jan-15,1\n24-Feb-03,2", "ymd", {"date_order": "ymd"}, pd.Timestamp("2024-01-15")),
+        ("a,b\n24-Jan-15,1\n24-Feb-03,2", "dmy", {"date_order": "dmy"}, pd.Timestamp("2015-01-24")),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, said, options, first):
@@ -207,6 +211,8 @@ def test_other_columns_settle_an_ambiguous_one(read):
         (["1", "2", "about 3", "4"], "holds numbers, but 'about 3' in line 4"),
         (["5%", "6%", "7%", "0.08"], "numbers in one unit, but '0.08' in line 5"),
         (["2024-01-01", "2024-13-01", "2024-01-03"], "holds dates, but '2024-13-01' in line 3"),
+        (["30 Jan 24", "31 Jan 24", "32 Jan 24"], "'32 Jan 24' in line 4"),
+        (["32 Jan 24"], "'32 Jan 24' in line 2"),
         (["2024-01-01T10:00Z", "2024-01-01T10:00"], "times with a zone, but .* line 3"),
         (["yes", "yes", "Yes", "no"], "'Yes' in line 4 counts as another value than 'yes'"),
         (["1.2.10", "1.2.11", "2.1.10"], None),
@@ -249,20 +255,55 @@ def test_each_way_out_for_a_stray_word_works(read):
     assert read(text, text_columns=["a"])["a"][2] == "about 3"
 
 
-def test_another_code_page_is_pointed_out_and_can_be_named(read):
-    content = "town,x\nМосква,1\nКазань,2\n".encode("cp1251")
-    with pytest.warns(UserWarning, match="has 'Ìîñêâà'.*--encoding"):
-        read(content)
-    assert read(content, encoding="cp1251")["town"][0] == "Москва"
-    with pytest.warns(UserWarning, match="has 'cafÃ©'"):
-        read("a,b\ncafé,1\n".encode() + b"caf\xe9,2")
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("да", "cp1251"), ("Łódź", "cp1250"), ("Zürich", "mac_roman"), ("año", "cp1252")],
+)
+def test_a_file_that_is_not_unicode_gets_one_warning_whose_option_works(read, word, encoding):
+    content = f"town,x\n{word},1\nKiel,2\n".encode(encoding)
+    with pytest.warns(UserWarning, match="Windows-1252.*--encoding") as caught:
+        assert read(content)["town"][0] == word.encode(encoding).decode("cp1252")
+    assert len(caught) == 1
+    assert read(content, encoding=encoding)["town"][0] == word
+
+
+def test_a_name_that_is_not_found_in_a_garbled_header_points_to_the_encoding(read):
+    with pytest.raises(ValueError, match="--encoding"):
+        read("город,x\nа,1\nб,2".encode("cp1251"), text_columns=["город"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
 @pytest.mark.parametrize("word", ["½", "naïve €", "°C", "SÃO"])
 def test_one_odd_word_at_the_end_of_a_long_file(read, word, encoding):
     content = "a,b\n" + f"{'x' * 99},1\n" * 2500 + f"{word},2"
-    assert read(content.encode(encoding))["a"].iloc[-1] == word
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert read(content.encode(encoding))["a"].iloc[-1] == word
+    assert len(caught) == (encoding == "cp1252")
+
+
+def test_columns_may_share_a_name_until_that_name_is_used(read):
+    text = "risk,age,risk,y\n1,30,5,0\n2,40,6,1"
+    assert read(text).iloc[0].to_dict() == {
+        "risk (column 1)": 1,
+        "age": 30,
+        "risk (column 3)": 5,
+        "y": 0,
+    }
+    with pytest.raises(ValueError, match=r"'risk \(column 1\)' or 'risk \(column 3\)'"):
+        read(text, text_columns=["Risk"])
+    assert read(text, text_columns=["risk (column 3)"]).iloc[0].tolist() == [1, 30, "5", 0]
+
+
+@given(
+    days=st.lists(st.dates(date(1969, 1, 1), date(2068, 12, 31)), min_size=1, max_size=5),
+    form=st.sampled_from(["%d-%b-%y", "%y-%b-%d", "%d %B %y", "%y/%m/%d", "%m/%d/%y", "%d.%m.%Y"]),
+)
+def test_dates_survive_in_the_order_that_is_given(tmp_path_factory, days, form):
+    path = tmp_path_factory.getbasetemp() / "dates.csv"
+    pd.DataFrame({"x": 1, "day": [f"{day:{form}} 14:30" for day in days]}).to_csv(path, index=False)
+    order = {"d": "dmy", "m": "mdy", "y": "ymd"}[form[1]]
+    read = read_table(path, date_order=order)["day"]
+    assert (read.dt.date.tolist(), set(read.dt.hour)) == (days, {14})
 
 
 @pytest.mark.parametrize(
@@ -296,7 +337,9 @@ def test_a_short_row_is_filled_aloud(read):
         ("a,b\n1,2\n3,4\n5,6,7\n8,9", {}, "Line 4 has 3 cells, but the header has 2"),
         ("a,b\n1,2,3\n4,5,6", {}, "Line 2 has 3 cells, but the header has 2"),
         ('a,b\n"x,2\ny,4\n', {}, "Line 2 has a quotation mark"),
-        ("a,a\n1,2", {}, "Two columns are named 'a'"),
+        ("a,b\n32 Jan 24,1", {"date_order": "dmy"}, "'32 Jan 24'"),
+        ("a,b\n30 Jan 24,1\n32 Jan 24,1", {"date_order": "dmy"}, "'32 Jan 24'"),
+        ("a,b\n24-Feb-30,1\n24-Feb-03,1", {"date_order": "ymd"}, "'24-Feb-30'"),
         ('[{"a": 1}]', {}, "holds JSON"),
         (bytes(range(1, 255)), {}, "not text"),
         (b"PK\x03\x04 cut short", {}, "cannot be opened as Excel"),
@@ -317,12 +360,20 @@ def test_a_faulty_file_or_option_gets_one_line(read, content, options, said):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("BYTES", 99), ("ROWS", 3), ("COLUMNS", 4), ("CELLS", 19)]
+    ("n_rows", "n_columns", "limit"),
+    [(2_000_002, 2, "2,000,000"), (2, 20_001, "20,000"), (501_000, 100, "50,000,000")],
 )
-def test_the_size_limits(read, monkeypatch, limit, value):
-    monkeypatch.setattr(f"geval._tools.tables.limits.MOST_{limit}", value)
-    with pytest.raises(ValueError, match="limit"):
-        read(CLEAN)
+def test_a_table_beyond_the_limits_of_the_manual_is_refused(read, n_rows, n_columns, limit):
+    header = ",".join(f"c{number}" for number in range(n_columns))
+    with pytest.raises(ValueError, match=limit):
+        read(f"{header}\n" + f"{','.join('1' * n_columns)}\n" * 2 + "1,2\n" * (n_rows - 2))
+
+
+def test_a_file_beyond_the_limit_of_the_manual_is_refused(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(500_000_001)
+    with pytest.raises(ValueError, match="500 MB"):
+        read_table(tmp_path / "a.csv")
 
 
 def test_a_missing_file_suggests_its_neighbour(tmp_path):
@@ -354,6 +405,56 @@ def test_the_old_excel_format(tmp_path):
             sheet.write(row + 1, column, value, dates if name == "day" else xlwt.XFStyle())
     book.save(str(tmp_path / "a.xls"))
     assert_frame_equal(read_table(tmp_path / "a.xls"), EXPECTED)
+
+
+VISITS = pd.DataFrame({"patient": list("aaaabb"), "visit": [1, 2, 3, 4, 1, 2], "y": [5, 3] * 3})
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows_and_an_empty_one_stays_empty(tmp_path):
+    table = VISITS.assign(z=[1.5, np.nan] * 3)
+    path = save_workbook(tmp_path / "a.xlsx", First=pd.DataFrame())
+    with pd.ExcelWriter(path, mode="a") as writer:
+        table.set_index(["patient", "visit"]).to_excel(writer, sheet_name="Visits", startrow=2)
+    assert_frame_equal(read_table(path), table)
+
+
+def test_merged_cells_in_the_old_excel_format(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for row, cells in enumerate([VISITS.columns, *VISITS.to_numpy()]):
+        for column in range(0 if row == 0 else 1, 3):
+            sheet.write(row, column, cells[column])
+    sheet.write_merge(1, 4, 0, 0, "a")
+    sheet.write_merge(5, 6, 0, 0, "b")
+    book.save(str(tmp_path / "a.xls"))
+    assert_frame_equal(read_table(tmp_path / "a.xls"), VISITS)
+
+
+def with_results(path, result):
+    """Store a result for each formula, as a spreadsheet program does."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % result, part))
+    return path
+
+
+def test_formulas_need_their_stored_results(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", Data=VISITS.assign(y="=1+1"))
+    with pytest.raises(ValueError, match="D3"):
+        read_table(path)
+    assert read_table(with_results(path, 2))["y"].tolist() == [2] * 6
+    save_workbook(path, Data=VISITS.assign(y="=1+1"))
+    with pytest.raises(ValueError, match="D3"):
+        read_table(with_results(path, 0))  # as XlsxWriter leaves it
+
+
+def test_a_row_of_totals_needs_no_results(tmp_path):
+    total = pd.DataFrame({"patient": ["Total"], "y": ["=SUM(D3:D8)"]})
+    path = save_workbook(tmp_path / "a.xlsx", Data=pd.concat([VISITS, total]))
+    with pytest.warns(UserWarning, match="Line 9"):
+        assert_frame_equal(read_table(path), VISITS)
 
 
 def test_two_sheets_with_tables_need_a_choice(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
@@ -77,22 +77,36 @@ class Converter:
     is_comma_separated: bool
     with_commas: list[str] = field(default_factory=list)
 
-    def convert(self, cells: Cells, text_columns: Collection[str]) -> dict[str, pd.Series]:
-        converted, waiting = {}, []
+    def convert(
+        self, cells: Cells, text_columns: Collection[str], unused: Collection[str]
+    ) -> dict[str, pd.Series]:
+        converted, waiting, aside = {}, [], []
         for name, values in cells.columns.items():
             codes, distinct = pd.factorize(values)
             column = _Column(name, codes, distinct.tolist(), cells.lines)
+            if name in unused:
+                aside.append(column)
+                continue
             try:
                 is_text = name in text_columns
                 converted[name] = self._text(column, ()) if is_text else self._infer(column, False)
             except _Ambiguous:
                 waiting.append(column)
         converted |= {column.name: self._infer(column, True) for column in waiting}
+        converted |= {column.name: self._quietly(column) for column in aside}
         if self.with_commas:
             self.notes.facts.append(
                 f"The decimal mark is a comma in {', '.join(self.with_commas)}."
             )
         return {name: converted[name] for name in cells.columns}
+
+    def _quietly(self, column: _Column) -> pd.Series:
+        """Type a column that nothing depends on. If it can be read in two ways, it stays text."""
+        quiet = replace(self, notes=Notes(), with_commas=[])
+        try:
+            return quiet._infer(column, True)
+        except ValueError:
+            return quiet._text(column, AMONG_TEXT)
 
     def _infer(self, column: _Column, is_final: bool) -> pd.Series:
         cells = [c for c in column.distinct if not (is_missing(c) or str(c) in self.missing)]
@@ -178,18 +192,20 @@ class Converter:
         if len(zones) > 1:
             self._spoil(column, "times with a zone", zones[False])
             return None
-        if not fitting:
-            best = min(readings.values(), key=lambda dates: dates.isna().sum())
-            if best.isna().mean() <= 0.5:
-                self._spoil(column, "dates", texts[best.isna().argmax()])
-            return None
         asked = self.date_order.asked
-        if asked in readings and asked not in fitting:
+        best = min(readings.values(), key=lambda dates: dates.isna().sum())
+        # Where most are impossible and no month is named, they are codes such as 40-22-18.
+        is_dates = best.isna().mean() <= 0.5 or any(map(str.isalpha, texts[0]))
+        if asked in readings and asked not in fitting and is_dates:
             impossible = column.where(texts[readings[asked].isna().argmax()])
             raise ValueError(
                 f"In the column {quote(column.name)}, {impossible} is no date in the order "
                 f"{asked!r}. Correct it, or change {option('date_order')}."
             )
+        if not fitting:
+            if is_dates:
+                self._spoil(column, "dates", texts[best.isna().argmax()])
+            return None
         if all(readings[order].equals(readings[fitting[0]]) for order in fitting[1:]):
             order = fitting[0]
             if order and len(fitting) == 1:

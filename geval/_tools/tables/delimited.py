@@ -1,18 +1,22 @@
 """From the bytes of a CSV or TSV file to rows of text."""
 
+import codecs
 import csv
 import io
 import re
 from itertools import islice
+from typing import Any
 
 from geval._tools.tables.layout import Grid, plain_text
 from geval._tools.tables.limits import MOST_BYTES, check_shape
-from geval._tools.tables.messages import Notes, option, quote
+from geval._tools.tables.messages import Notes, option
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 # A table has too few words to tell one code page from another, so only one is on offer.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_GARBLED = re.compile(r"[À-ÿ]{4,20}|[^\0-\x7f]{6,20}|\w{0,20}[ÂÃ][\x80-¿]\w{0,20}")
+_ASSUMED = "cp1252"
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_DETECTION: dict[str, Any] = {"include_encodings": [*_UNICODE, _ASSUMED]}
+_NO_TABLE = re.compile(r'\s*(<[?!]|<html|<table|\[\s*[{\[]|\{\s*"|%PDF)', re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 100_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _NAME_IT = f"Save it as CSV in UTF-8, or name its encoding with {option('encoding')}."
@@ -21,19 +25,19 @@ _NAME_IT = f"Save it as CSV in UTF-8, or name its encoding with {option('encodin
 def read_delimited(
     content: bytes, notes: Notes, *, encoding: str | None, separator: str | None
 ) -> Grid:
-    encoding = encoding or _encoding(content)
-    text = _decode(content, encoding)
+    text, encoding = _decode(content, encoding, notes)
+    if _NO_TABLE.match(text):
+        raise ValueError("The file holds JSON, HTML, XML or PDF. Save the table as CSV or Excel.")
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1], text[hint.end() :]
-    # A spreadsheet that opens a file by the wrong separator pads each line with its own.
+    # A spreadsheet that opens a file by the wrong separator pads each line with its own, and
+    # CleverCSV takes that padding for the separator.
     padding = re.match(r".*([,;])\n", text)
     unpadded = re.sub(rf"(?m){padding[1]}+$", "", text) if padding else text
     separator = separator or _separator(unpadded)
     text = text if padding and padding[1] == separator else unpadded
     between = SEPARATORS.get(separator, repr(separator))
     notes.facts.append(f"The file is {encoding} text, with {between} between its cells.")
-    if encoding == "Windows-1252" and (word := _GARBLED.search(text)):
-        notes.warnings.append(f"Read as {encoding}, the file has {quote(word[0])}. {_NAME_IT}")
     # The parser takes no space between a closing quotation mark and the separator.
     text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text)
     limit = csv.field_size_limit(MOST_BYTES)
@@ -43,29 +47,28 @@ def read_delimited(
         csv.field_size_limit(limit)
 
 
-def _encoding(content: bytes) -> str:
+def _decode(content: bytes, encoding: str | None, notes: Notes) -> tuple[str, str]:
     import chardet
 
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
-    if found["encoding"] is None:
+    name = encoding or chardet.detect(content, **_DETECTION, max_bytes=len(content) + 1)["encoding"]
+    if name is None:
         raise ValueError(f"The file is not text, Excel or Parquet. {_NAME_IT}")
-    return found["encoding"].replace("ascii", "utf-8").replace("utf", "UTF").removesuffix("-SIG")
-
-
-def _decode(content: bytes, encoding: str) -> str:
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+        text = io.TextIOWrapper(io.BytesIO(content), name).read()
     except LookupError:
         raise ValueError(
-            f"Unknown encoding {encoding!r}. Use a name such as 'utf-8', 'cp1251' or 'shift_jis'."
+            f"Unknown encoding {name!r}. Use a name such as 'utf-8', 'cp1251' or 'shift_jis'."
         ) from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"Line {line} of the file is not {encoding}. {_NAME_IT}") from None
-    text = plain_text(text.replace("\ufeff", "").replace("\0", ""))
-    if re.match(r'\s*(<[?!]|<html|<table|\[\s*[{\[]|\{\s*"|%PDF)', text, re.IGNORECASE):
-        raise ValueError("The file holds JSON, HTML, XML or PDF. Save the table as CSV or Excel.")
-    return text.rstrip("\x1a")
+        raise ValueError(f"Line {line} of the file is not {name}. {_NAME_IT}") from None
+    if encoding is None and codecs.lookup(name).name == _ASSUMED:
+        notes.encoding = (
+            f"The file is not Unicode, so it was read as {name}: name its encoding with "
+            f"{option('encoding')} if its letters are not Western European."
+        )
+        notes.warnings.append(notes.encoding)
+    return plain_text(text), name
 
 
 def _separator(text: str) -> str:
@@ -91,6 +94,7 @@ def _split(text: str, separator: str, quoting: int) -> Grid:
             line = reader.line_num + 1
     except csv.Error:
         # Many programs write tabs with no quoting at all, and then the header has none.
+        # CleverCSV misses that as soon as one cell happens to look quoted.
         if separator == "\t" and quoting != csv.QUOTE_NONE and '"' not in text.partition("\n")[0]:
             return _split(text, separator, csv.QUOTE_NONE)
         raise ValueError(

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from geval._tools.tables.dates import looks_like_date
-from geval._tools.tables.messages import Notes, count, option, quote
+from geval._tools.tables.messages import Notes, count, option, quote, tell_apart
 from geval._tools.tables.missing import is_missing
 from geval._tools.tables.numbers import looks_like_number, possible_values
 
 _SAMPLE = 200  # rows
 _ROUNDING = 0.01  # how far a total may be from the sum of the rounded numbers
+_INVISIBLE = re.compile("[\0\x1a\ufeff]")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
 
 
@@ -27,6 +28,8 @@ class Grid:
     lines: list[int] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     blank_lines: set[int] = field(default_factory=set)
+    #: For each line with a formula whose value was not saved, such a cell's name.
+    uncalculated: dict[int, str] = field(default_factory=dict)
 
     def add(self, line: int, row: list[Any]) -> None:
         if row.count("") < len(row):
@@ -42,12 +45,13 @@ class Cells(NamedTuple):
 
 
 def plain_text(text: str) -> str:
-    """Make equal what looks equal: the two ways to store an accent, and the two kinds of space."""
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+    """Make equal what looks equal: accents stored in two ways, spaces, and invisible marks."""
+    return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u00a0", " ")
 
 
 def find_table(grid: Grid, notes: Notes, *, header_row: int | None) -> Cells:
     if not grid.rows:
+        _check_calculated(grid, set())
         raise ValueError("The file is empty. It needs a row of column names, and data below it.")
     at = _find_header(grid) if header_row is None else _given_header(grid, header_row)
     header = grid.rows[at] if at >= 0 else [""] * max(map(len, grid.rows))
@@ -59,12 +63,21 @@ def find_table(grid: Grid, notes: Notes, *, header_row: int | None) -> Cells:
         )
     body = dict(zip(grid.lines[at + 1 :], grid.rows[at + 1 :], strict=True))
     _drop_what_is_not_data(body, header, notes)
+    _check_calculated(grid, set(grid.lines) - {*body, grid.lines[max(at, 0)]})
     if not body:
         raise ValueError(f"The table is empty: there are no rows below {_show(header)}.")
     if n_blank := sum(grid.lines[at + 1] < line < grid.lines[-1] for line in grid.blank_lines):
         notes.facts.append(f"Skipped among the data: {count(n_blank, 'blank line')}.")
     cells = np.array(_rectangle(body, len(header), notes), dtype=object)
-    return Cells(_name_columns(header, cells), np.array(list(body)))
+    return Cells(_name_columns(header, cells, notes), np.array(list(body)))
+
+
+def _check_calculated(grid: Grid, left_out: set[int]) -> None:
+    if cells := [cell for line, cell in grid.uncalculated.items() if line not in left_out]:
+        raise ValueError(
+            f"The cell {cells[0]} holds a formula whose value was never calculated. Open the "
+            f"workbook in a spreadsheet program, and save it again."
+        )
 
 
 def _filled(row: list[Any]) -> set[int]:
@@ -244,16 +257,10 @@ def _rectangle(body: dict[int, list[Any]], width: int, notes: Notes) -> list[lis
     return list(body.values())
 
 
-def _name_columns(header: list[Any], cells: np.ndarray) -> dict[str, np.ndarray]:
-    columns = {}
-    for at, cell in enumerate(header):
-        if cell == "" and (cells[:, at] == "").all():
-            continue
-        name = " ".join(str(cell).split()) or f"column_{at + 1}"
-        if name in columns:
-            raise ValueError(
-                f"Two columns are named {quote(name)}. Rename one, or give the line of the "
-                f"names with {option('header_row')}."
-            )
-        columns[name] = cells[:, at]
-    return columns
+def _name_columns(header: list[Any], cells: np.ndarray, notes: Notes) -> dict[str, np.ndarray]:
+    names = {
+        at: " ".join(str(cell).split()) or f"column_{at + 1}"
+        for at, cell in enumerate(header)
+        if cell != "" or (cells[:, at] != "").any()
+    }
+    return {name: cells[:, at] for at, name in zip(names, tell_apart(names, notes), strict=True)}

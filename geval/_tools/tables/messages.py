@@ -3,13 +3,16 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from geval._base.checks import suggest
 
 _MOST_CHOICES = 30
+_POSITION = re.compile(r" \(column \d+\)$")
 
 
 @dataclass
@@ -20,6 +23,18 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     #: For each column that a few stray cells turned into text, the warning that says so.
     stray_cells: dict[str, str] = field(default_factory=dict)
+    #: The warning that names the encoding, if one had to be assumed.
+    encoding: str | None = None
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Add the assumed encoding to an error, since garbled names may be its cause."""
+        try:
+            yield
+        except ValueError as error:
+            if self.encoding is None:
+                raise
+            raise type(error)(f"{error} {self.encoding}") from None
 
 
 def option(name: str, value: Any = None) -> str:
@@ -46,11 +61,11 @@ def find_column(name: Any, columns: Iterable[Any]) -> str:
     columns = list(columns)
     if name in columns:
         return name
-    matches = [column for column in columns if _key(column) == _key(name)]
+    matches = [c for c in columns if _key(name) in (_key(c), _key(_POSITION.sub("", str(c))))]
     if len(matches) > 1:
         raise ValueError(
             f"The name {quote(name)} could be {' or '.join(map(quote, matches))}. "
-            f"Spell it exactly as in the table."
+            f"Give one of these names, spelt exactly so."
         )
     if not matches:
         hint = suggest(name, columns)
@@ -58,6 +73,19 @@ def find_column(name: Any, columns: Iterable[Any]) -> str:
             hint = hint.partition("Choose from")[0] + f"The table has {len(columns):,} columns."
         raise ValueError(f"There is no column {quote(name)}. {hint}")
     return matches[0]
+
+
+def tell_apart(names: dict[int, str], notes: Notes) -> list[str]:
+    """Add its position to each name that several columns have. The keys count from 0."""
+    uses = Counter(names.values())
+    distinct = {at: n if uses[n] == 1 else f"{n} (column {at + 1})" for at, n in names.items()}
+    if renamed := [quote(distinct[at]) for at, name in names.items() if uses[name] > 1]:
+        notes.facts.append(f"Columns that share a name are called {', '.join(renamed)}.")
+    return list(distinct.values())
+
+
+def are_namesakes(first: str, second: str) -> bool:
+    return _POSITION.sub("", first) == _POSITION.sub("", second)
 
 
 def as_names(names: Any) -> list[Any]:

@@ -16,10 +16,11 @@ from geval._base.checks import check_choice, check_count
 from geval._tools.tables.columns import Convention, Converter
 from geval._tools.tables.dates import ORDERS
 from geval._tools.tables.delimited import read_delimited
+from geval._tools.tables.excel import OLD_EXCEL, ZIP, read_excel
 from geval._tools.tables.layout import Cells, find_table
 from geval._tools.tables.limits import MOST_BYTES, check_bytes
 from geval._tools.tables.messages import Notes, as_names, find_column, option, quote
-from geval._tools.tables.typed import OLD_EXCEL, PARQUET, ZIP, as_cell, read_excel, read_parquet
+from geval._tools.tables.typed import PARQUET, as_cell, read_parquet
 
 _GZIP = b"\x1f\x8b"
 
@@ -41,7 +42,7 @@ def read_table(
     The encoding, the separator, the header's line, the decimal mark and the order of day and month
     are worked out from the file. Where it can be read in two ways, the error names the option that
     settles it, so try without options first. Whatever is left out, such as a title or a row of
-    totals, gets a warning.
+    totals, gets a warning. So does a text file that is not Unicode, as its encoding is assumed.
 
     Parameters
     ----------
@@ -67,7 +68,7 @@ def read_table(
     -------
     DataFrame
         Columns of numbers, dates, truth values or text. ``attrs["notes"]`` says in words how the
-        file was read.
+        file was read. Columns that share a name get their positions, as in ``risk (column 3)``.
 
     Examples
     --------
@@ -103,7 +104,9 @@ def read_with_notes(
     header_row: int | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    unused: Iterable[str] = (),
 ) -> tuple[pd.DataFrame, Notes]:
+    """Return the table and its notes. `unused` columns cause neither an error nor a note."""
     check_choice(decimal, "decimal mark", [None, ".", ","])
     check_choice(date_order, "date order", [None, *ORDERS])
     if header_row is not None:
@@ -125,15 +128,16 @@ def read_with_notes(
             grid = read_delimited(content, notes, encoding=encoding, separator=separator)
         cells = find_table(grid, notes, header_row=header_row)
         names, is_comma_separated = list(cells.columns), grid.separator == ","
-    as_text = {find_column(name, names) for name in as_names(text_columns)}
+    with notes.explaining():
+        as_text = {find_column(name, names) for name in as_names(text_columns)}
+        unused = {find_column(name, names) for name in unused}
     spellings = {str(spelling).strip() for spelling in as_names(missing)}
     if len(typed.columns):
         cells = _untyped_cells(typed, as_text, spellings)
 
     conventions = Convention(decimal), Convention(date_order)
-    converted = Converter(notes, *conventions, spellings, is_comma_separated).convert(
-        cells, as_text
-    )
+    converter = Converter(notes, *conventions, spellings, is_comma_separated)
+    converted = converter.convert(cells, as_text, unused - as_text)
     columns = {name: converted[name] if name in converted else typed[name] for name in names}
     return pd.DataFrame(columns), notes
 
