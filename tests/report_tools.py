@@ -1,5 +1,8 @@
 """A small table for the report's tests."""
 
+import json
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -25,12 +28,16 @@ def make_table(n_rows=120, n_groups=6):
 
 def question_for(data, **options):
     """Check a question as `report` would, and fit nothing."""
-    reading = {name: options.pop(name) for name in ("missing", "decimals") if name in options}
+    reading = {name: options.pop(name) for name in ("missing",) if name in options}
     return read_question(data, target="y", reading=reading, **options)
 
 
 def words(thing):
     return " ".join(repr(thing).split())
+
+
+def as_json(result):
+    return json.loads(json.dumps(result.to_dict(), allow_nan=False))
 
 
 def codes(result):
@@ -40,7 +47,8 @@ def codes(result):
 def reproduce(result, **variables):
     """Run the report's script, and check that it prints the report's numbers."""
     printed = []
-    exec(result.script, {**variables, "print": lambda *line: printed.append(line)})
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are findings
+        exec(result.script, {**variables, "print": lambda *line: printed.append(line)})
     found = {line[:2]: line[2] for line in printed if len(line) == 3}
     expected = result.estimates.drop(["constant"] if "given" in result.estimates else [])
     assert found == expected.stack().to_dict()

@@ -42,7 +42,7 @@ from geval.plots._forecast import draw_forecast
 from geval.plots._forest import draw_ranking, forest
 from geval.plots._results import bias, error_curves, estimates, replication
 from geval.plots._spatial import fold_distances, fold_map, sample_map
-from geval.plots._splits import splits
+from geval.plots._splits import make_room_for_names, splits
 from geval.plots._style import legend_above, method_style, one_panel, panels, use_style, words
 
 __all__ = [

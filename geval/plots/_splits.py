@@ -1,5 +1,6 @@
 """A picture of any splitter's splits."""
 
+import textwrap
 from itertools import islice
 from math import ceil, sqrt
 from numbers import Integral
@@ -34,6 +35,8 @@ _LABELS = {_TRAINING: "Training", _TESTING: "Test", _BOTH: "Training and test", 
 _BAND_COLOURS = ["white", TRAIN, TEST, BLUE]
 _GRID_COLOURS = [PINK, TRAIN, TEST, BLUE]  # in a grid, white is a cell without rows
 _MOST_LABELLED_GROUPS, _MOST_OUTLINED_GROUPS = 20, 60
+#: What fits along the axis of a narrow figure, and the length of an upright line.
+_LETTERS_ACROSS, _LINES_ACROSS, _LETTERS_UPRIGHT = 60, 30, 18
 _RESOLUTION = 2000  # cells along the axis; more would not show
 _MOST_GRID_CELLS = 10_000
 
@@ -141,7 +144,17 @@ def _bands(
     axes.spines[["left", "top", "right"]].set_visible(False)
     axes.tick_params(axis="y", length=0)
     _finish_panel(axes, title, _key(shown, _BAND_COLOURS))
+    if ax is None:
+        make_room_for_names(figure)
     return figure
+
+
+def make_room_for_names(figure: Figure) -> None:
+    """Make the figure taller by the upright names below its panels."""
+    for axes in figure.axes:
+        upright = [label for label in axes.get_xticklabels() if label.get_rotation()]
+        pixels = max((label.get_window_extent().height for label in upright), default=0)
+        figure.set_figheight(figure.get_figheight() + pixels / figure.dpi)
 
 
 def _grids(
@@ -261,13 +274,34 @@ def _row_axis(
         if len(borders) < _MOST_OUTLINED_GROUPS:
             for border in borders.tolist():
                 axes.axvline(border, color="white" if depth else GREY, linewidth=0.7)
-    names, sizes = [str(label) for label in pd.unique(layers[0][1])], np.bincount(codes[0])
-    if len(names) <= _MOST_LABELLED_GROUPS:
-        is_crowded = len(names) * max(map(len, names)) > 70
-        middles = np.cumsum(sizes) - sizes / 2
-        axes.set_xticks(middles, names, rotation=90 * is_crowded, parse_math=False)
-        axes.tick_params(axis="x", length=0)
+    if codes[0].max() < _MOST_LABELLED_GROUPS:
+        _name_stretches(axes, list(map(str, pd.unique(layers[0][1]))), np.bincount(codes[0]))
     return np.argsort(order), edges
+
+
+def _name_stretches(axes: Axes, names: list[str], sizes: np.ndarray) -> None:
+    """Write each name below its rows: across if all fit, and otherwise upright and shortened."""
+    middles, longest = np.cumsum(sizes) - sizes / 2, max(map(len, names))
+    gap = np.diff(middles).min(initial=sizes.sum()) / sizes.sum()
+    is_upright = longest > gap * _LETTERS_ACROSS
+    if is_upright:
+        n_lines = 2 if gap >= 2 / _LINES_ACROSS else 1
+        names = [_shorten(name, n_lines) for name in names]
+        kept: list[int] = []
+        for at in np.argsort(-sizes, kind="stable"):  # a small group gives way to its neighbours
+            if (abs(middles[kept] - middles[at]) >= sizes.sum() / _LINES_ACROSS).all():
+                kept.append(at)
+        middles, names = middles[sorted(kept)], [names[at] for at in sorted(kept)]
+    axes.set_xticks(middles, names, rotation=90 * is_upright, parse_math=False)
+    axes.tick_params(axis="x", length=0, **({"labelsize": "small"} if is_upright else {}))
+
+
+def _shorten(name: str, n_lines: int) -> str:
+    """Drop the middle of a name that is too long, as names often differ only at one end."""
+    if len(lines := textwrap.wrap(name, _LETTERS_UPRIGHT)) <= n_lines:
+        return "\n".join(lines)
+    half = _LETTERS_UPRIGHT // 2
+    return f"{lines[0]}…\n{lines[-1]}" if n_lines > 1 else f"{name[:half]}…{name[-half:]}"
 
 
 def _time_axis(axes: Axes, time: pd.Index, n_ticks: int = 10) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-ROWS, MOST_SECONDS, MOST_GROWTH = 10_000, 15, 10
+ROWS, MOST_SECONDS, MOST_GROWTH = 10_000, 10, 10
 #: The options, and the rows in each group.
 CASES = {
     "classes, groups of 10 rows": (["--target", "label", "--exclude", "y", "--group", "group"], 10),

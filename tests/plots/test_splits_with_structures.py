@@ -1,7 +1,10 @@
+from itertools import combinations
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 import geval
@@ -87,3 +90,24 @@ def test_a_grid_needs_two_structures():
         plots.splits(KFold(2), YEAR, time=YEAR, layout="grid")
     with pytest.raises(ValueError, match="`layout`"):
         plots.splits(KFold(2), YEAR, layout="grids")
+
+
+@pytest.mark.parametrize("sizes", [[30] * 8, [200, 2, 2, 3, 40, 30], [12] * 20])
+@pytest.mark.parametrize("in_report", [False, True])
+def test_long_names_of_groups_overprint_nothing(sizes, in_report):
+    names = [f"Manchester Royal Infirmary, Ward {number}" for number in range(len(sizes))]
+    table = pd.DataFrame({"site": np.repeat(names, sizes)})
+    table[["x", "y"]] = np.random.default_rng(0).normal(size=(len(table), 2))
+    if in_report:
+        models = {"line": LinearRegression()}
+        figure = geval.report(table, target="y", group="site", models=models).plot_splits()
+    else:
+        figure = plots.splits(geval.GroupedKFold(4), table, groups=table["site"])
+    figure.draw_without_rendering()
+    labels = [label for ax in figure.axes for label in ax.get_xticklabels()]
+    boxes = [part.get_window_extent() for part in [*labels, *figure.axes]]
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert min(ax.get_window_extent().height for ax in figure.axes) > 0.6 * figure.dpi
+    shown = {label.get_text() for label in labels}
+    assert len(shown) == len(sizes) or min(sizes) < 5
+    assert any(text.endswith("Ward 0") for text in shown)

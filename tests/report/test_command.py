@@ -31,6 +31,7 @@ number = 5
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GEVAL_REPOSITORY", "none")
     table = make_table(n_rows=40, n_groups=2)
     table.to_csv("a.csv", index=False)
     (tmp_path / "models.py").write_text(MODELS.replace('print("Loaded")', ""))
@@ -117,7 +118,31 @@ def test_the_page_stands_alone_opens_with_the_answer_and_keeps_text_as_text(run,
     assert [figures["estimates"][model][key] for model, key, _ in printed] == [
         estimate for *_, estimate in printed
     ]
-    assert f"is {figures['structured']:#.3g}," in page.p.text
+    assert f"{figures['structured']:#.3g}" in page.p.text
+
+
+@pytest.mark.parametrize("address", ["none", "https://github.com/someone/book"])
+def test_a_chapter_is_named_by_its_title_and_linked_if_the_book_has_an_address(
+    run, tmp_path, monkeypatch, address
+):
+    from bs4 import BeautifulSoup
+
+    monkeypatch.setenv("GEVAL_REPOSITORY", address)
+    run("a.csv", "--target", "y", "--group", "clinic", "--model", "models.py:median")
+    page = BeautifulSoup((tmp_path / "a_report.html").read_text(encoding="utf-8"), "html.parser")
+    assert "Clustered data" in page.text
+    links = {link.text: link["href"] for link in page.select("a")}
+    expected = f"{address}/blob/HEAD/notebooks/clustered_data.ipynb"
+    assert links.get("Clustered data") == (None if address == "none" else expected)
+
+
+def test_the_event_is_named_by_a_flag(run):
+    table = make_table().assign(y=[2, 2, 2, 7] * 30, said=[2, 7, 7, 7] * 30)
+    table.to_csv("b.csv", index=False)
+    arguments = ["b.csv", "--target=y", "--prediction=said", "--metric=sensitivity", "--json"]
+    assert "--positive" in run(*arguments).stderr
+    found = [json.loads(run(*arguments, "--positive", c).stdout)["estimate"] for c in "27"]
+    assert found == pytest.approx([1 / 3, 1])
 
 
 @pytest.mark.parametrize(

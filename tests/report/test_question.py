@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def suspicions(question):
-    return {name: v.suspicion for name, v in question.verdicts.items() if v.suspicion}
+    return {name: use.suspicion for name, use in question.uses.items() if use.suspicion}
 
 
 def test_ids_and_dates_are_pointed_out_and_declared_columns_are_no_features():
@@ -35,7 +35,8 @@ def test_ids_and_dates_are_pointed_out_and_declared_columns_are_no_features():
 def test_the_task_is_guessed_and_can_be_overridden():
     table = make_table().assign(y=[1, 2, 3] * 40)
     assert question_for(table).task == "classification"
-    assert question_for(table, task="regression").metric == "rmse"
+    assert question_for(table, task="regression").task == "regression"
+    assert question_for(table, metric="mae").task == "regression"
     assert question_for(make_table()).task == "regression"
     assert question_for(table.assign(y=["01", "02"] * 60), task="regression").y.sum() == 180
 
@@ -46,18 +47,20 @@ def test_the_task_is_guessed_and_can_be_overridden():
         ({}, {"group": "y"}, "both the target and the group"),
         ({}, {"include": ["y"]}, "'y' is the target"),
         ({}, {"exclude": ["x", "size", "colour", "clinic"]}, "No column is left"),
-        ({}, {"metric": "accuracy"}, "Unknown metric for regression 'accuracy'"),
+        ({}, {"metric": "accuracy"}, "--metric rmse"),
+        ({}, {"metric": "acuracy"}, "'accuracy'"),
+        ({}, {"metric": "h_f1_micro"}, "--hierarchy"),
+        ({}, {"metric": "brier", "task": "regression"}, "--task regression.*--metric brier"),
         ({}, {"task": "classification"}, "classes in 120 rows, and the limit is 60"),
         ({}, {"weights": "size"}, "'size' must hold positive numbers"),
         ({}, {"coords": ["size", "colour"]}, "'colour' must hold finite numbers"),
         ({}, {"time": ["day", "x"]}, "Name one column with --time"),
         ({}, {"models": {"a": Ridge()}, "prediction": "x"}, "cannot be compared with models"),
-        ({}, {"models": {"a": Ridge()}, "task": "classification"}, "models are for regression"),
+        ({}, {"models": {"a": Ridge()}, "task": "classification"}, "--task classification"),
         ({}, {"models": {}}, "has no model"),
         ({}, {"prediction": "colour"}, "'colour' must hold finite numbers"),
         ({}, {"lonlat": True}, "Name two columns"),
         ({}, {"time": "colour"}, "'colour' must hold dates or numbers"),
-        ({}, {"decimals": ","}, "Did you mean 'decimal'"),
         ({"y": ["a.b", "a.c"] * 60}, {"hierarchy": "/"}, "No label in 'y' contains '/'"),
         ({"y": ["a//b", "a/c"] * 60}, {"hierarchy": "/"}, "'a//b' in 'y' has an empty level"),
         ({"y": ["a"] * 119 + ["b"]}, {}, "only 'a' has more than one row"),
@@ -91,10 +94,7 @@ def test_a_code_for_missing_values_is_named_and_can_be_declared(tmp_path, column
     make_table().assign(**{column: values}).to_csv(tmp_path / "a.csv", index=False)
     (finding,) = question_for(tmp_path / "a.csv").findings
     assert (finding.code, finding.facts) == ("missing_code", {"column": column, "value": code})
-    assert (
-        f"in 24 rows, far from its other values. If it means a missing value, pass --missing {code}"
-        in finding.message
-    )
+    assert f"--missing {code}" in finding.message
     settled = question_for(tmp_path / "a.csv", missing=code)
     assert (settled.n_missing[column], "missing_code" in codes(settled)) == (24, False)
 
@@ -115,7 +115,7 @@ def test_scales_zeros_large_groups_and_capped_values_are_no_codes(values):
 @pytest.mark.parametrize("name", ["patientid", "patient_no", "hospital_code", "Hospital name"])
 def test_a_name_of_a_group_is_pointed_out_and_can_be_declared(name):
     table = make_table().rename(columns={"clinic": name}).assign(**{name: np.arange(120) % 6})
-    assert "declare it with --group" in suspicions(question_for(table))[name]
+    assert "--group" in suspicions(question_for(table))[name]
     assert name not in suspicions(question_for(table, group=name))
 
 

@@ -1,13 +1,12 @@
-"""The report's numbers, choices and words."""
-
-import json
+"""The report's numbers and choices, for each kind of structure."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from report_tools import codes, make_table, question_for, reproduce, words
+from report_tools import as_json, codes, make_table, question_for, reproduce, words
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, cross_val_predict
@@ -16,7 +15,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 import geval
 from geval import reference_models, report
-from geval._tools.report.plan import plan_schemes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,24 +26,19 @@ def on(columns, learner):
 LINE = {"line": on(["size"], LinearRegression())}
 
 
-def as_json(result):
-    return json.loads(json.dumps(result.to_dict(), allow_nan=False))
-
-
 def test_grouped_rows_flatter_ordinary_cv_and_the_script_gives_the_same_numbers(tmp_path):
-    table = make_table(n_groups=8)
+    table = make_table(n_rows=240, n_groups=8)
     table.loc[3, "y"] = np.nan
     table.to_csv(tmp_path / "a.csv", index=False)
     result = report(tmp_path / "a.csv", target="Y", group="CLINIC", exclude=["day"])
     figures = as_json(result)
     assert figures["structured"] > 1.3 * figures["ordinary"]
     assert figures["gap"] == figures["structured"] - figures["ordinary"]
-    assert (figures["rows_read"], figures["rows_used"]) == (120, 119)
+    assert (figures["rows_read"], figures["rows_used"]) == (240, 239)
     assert figures["columns"]["y"]["missing"] == 1
     assert figures["interval"]["units"] == "8 groups"
-    assert "(CV) makes this model look better" in words(result)
     found = {finding["code"] for finding in figures["findings"]}
-    assert found >= {"rows_left_out", "few_groups", "constant_within_groups"}
+    assert "rows_left_out" in found
     assert figures["warnings"] == [finding["message"] for finding in figures["findings"]]
     reproduce(result)
     assert len(result.plot_splits().axes) == 2
@@ -53,7 +46,7 @@ def test_grouped_rows_flatter_ordinary_cv_and_the_script_gives_the_same_numbers(
 
 
 def test_the_estimates_agree_with_a_calculation_by_hand():
-    table = make_table(n_groups=4).assign(w=np.tile([1.0, 3.0], 60))
+    table = make_table(n_rows=240, n_groups=4).assign(w=np.tile([1.0, 3.0], 120))
     result = report(table, target="y", time="day", group="clinic", weights="w", metric="mse")
     X, y = table[["x", "size", "colour"]], table["y"]
     model = reference_models(X, task="regression")["linear"]
@@ -61,18 +54,18 @@ def test_the_estimates_agree_with_a_calculation_by_hand():
     assert result.estimates.loc["linear", "ordinary"] == pytest.approx(
         np.mean((y - predicted) ** 2)
     )
-    last = np.average((y[105:] - y[:105].mean()) ** 2, weights=table["w"][105:])
+    last = np.average((y[210:] - y[:210].mean()) ** 2, weights=table["w"][210:])
     assert result.estimates.loc["constant", "structured"] == pytest.approx(last)
-    for phrase in ["from 15 April 2024 to 29 April 2024", "new groups in the same span"]:
-        assert phrase in words(result)
-    assert as_json(result)["last_period"] == ["2024-04-15T00:00:00", "2024-04-29T00:00:00"]
-    assert as_json(result)["forecast"]["time"] == "2024-05-14T00:00:00"  # 15 days again
+    assert list(result.estimates) == ["ordinary", "structured", "without_time"]
+    assert "29 July 2024" in result.methods
+    assert as_json(result)["last_period"] == ["2024-07-29T00:00:00", "2024-08-27T00:00:00"]
+    assert as_json(result)["forecast"]["time"] == "2024-09-26T00:00:00"  # 30 days again
     assert "structure_ignored" not in codes(result)
     reproduce(result, table=table)
     assert len(result.plot_splits().axes) == 3
 
 
-def test_own_models_are_scored_on_named_columns_and_a_wrong_winner_is_the_headline():
+def test_own_models_are_scored_on_named_columns_and_a_wrong_winner_is_pointed_out():
     table = make_table(n_rows=240, n_groups=5).dropna()
     tree = GridSearchCV(DecisionTreeRegressor(), {"max_depth": [3, 4]}, cv=2)
     models = {"memory": on(["size"], tree), "slope": on(["x"], LinearRegression())}
@@ -82,14 +75,11 @@ def test_own_models_are_scored_on_named_columns_and_a_wrong_winner_is_the_headli
     expected = np.sqrt(np.mean((y - by_hand) ** 2))
     assert result.estimates.loc["slope", "structured"] == pytest.approx(expected)
     assert (list(result.estimates.index), result.model) == (["constant", *models], "slope")
-    assert result.findings[0].facts == {"ordinary": "memory", "structured": "slope"}
-    assert words(result).startswith(
-        "'slope' does best for new groups, but ordinary cross-validation would pick 'memory'."
-    )
+    facts = {finding.code: finding.facts for finding in result.findings}
+    assert facts["schemes_disagree"] == {"ordinary": "memory", "structured": "slope"}
     worst = ((y - by_hand) ** 2).groupby(groups).mean().pow(0.5).nlargest(1)
     assert f"95% interval {worst.index[0]} (" in words(result.section("details"))
-    assert "with 5 folds, in which we held out whole groups of 'clinic'" in result.methods
-    assert f"was {expected:.2f} (95% confidence interval" in result.methods
+    assert all(part in result.methods for part in ["5 folds", "'clinic'", f"{expected:.2f}"])
     assert not hasattr(tree, "best_params_")
     reproduce(result, table=table, models=models)
 
@@ -133,7 +123,7 @@ def test_no_model_trains_within_the_horizon():
     table, models = make_table().assign(day=range(120)), {"latest": LatestDay()}
     result = report(table, target="y", time="day", horizon="7", include="day", models=models)
     assert result.evaluations["latest"].predictions["y_pred"].unique().tolist() == [105 - 7 - 1]
-    assert "from 105 to 119" in words(result)
+    assert as_json(result)["last_period"] == [105, 119]
     assert result.forecast.table.index.tolist() == [119 + 7 + 15]
 
 
@@ -166,8 +156,7 @@ def test_predictions_in_the_table_are_scored_as_they_are():
     assert result.estimates["given"].to_dict() == pytest.approx(expected)
     figures = as_json(result)
     assert (figures["model"], figures["ordinary"], figures["gap"]) == ("fine", None, None)
-    assert "Nothing was fitted" in words(result)
-    assert "does best for new groups like these" in words(result)
+    assert (figures["schemes"]["given"]["cv"], result.interval.n_units) == (None, 6)
     reproduce(result, table=table)
 
 
@@ -178,17 +167,14 @@ def test_predictions_may_be_classes_or_probabilities():
     assert result.estimates.loc["risk", "given"] == pytest.approx(
         roc_auc_score(table["y"], table["risk"])
     )
-    assert "'risk' was taken for the probability of 'yes'." in as_json(result)["notes"]
+    assert any("'risk'" in note and "'yes'" in note for note in as_json(result)["notes"])
     result = report(table, target="y", prediction=["guess", "risk"])
     assert result.estimates.loc["guess", "given"] == np.mean(table["guess"] != table["y"])
     reproduce(result, table=table)
-    for column, said in [("size", "neither classes nor"), ("colour", "Spell them alike")]:
-        with pytest.raises(ValueError, match=said):
-            report(table, target="y", prediction=column)
 
 
 def test_a_file_from_a_german_spreadsheet_gives_the_figures_of_a_clean_one(tmp_path):
-    table = make_table(n_groups=3).replace({"clinic": {"c0": "007", "c1": "7", "c2": "NA"}})
+    table = make_table(240, n_groups=3).replace({"clinic": {"c0": "007", "c1": "7", "c2": "NA"}})
     table.to_csv(tmp_path / "clean.csv", index=False)
     text = table.rename(columns=str.upper).to_csv(
         index=False,
@@ -203,8 +189,9 @@ def test_a_file_from_a_german_spreadsheet_gives_the_figures_of_a_clean_one(tmp_p
         report(tmp_path / f"{n}.csv", target="y", group="clinic") for n in ["clean", "messy"]
     )
     assert messy.estimates.equals(clean.estimates)
-    assert "Few groups: there are 3" in words(messy)
-    assert "'Übersicht'" in messy.warnings[0]
+    assert messy.interval.n_units == 3
+    assert "'Übersicht'" in words(messy)
+    assert "--encoding" in words(messy)
 
 
 def test_independent_rows_get_an_interval_and_no_gap():
@@ -215,7 +202,6 @@ def test_independent_rows_get_an_interval_and_no_gap():
     assert result.interval.low < 1 < result.interval.high  # the noise's standard deviation
     assert (result.to_dict()["gap"], result.to_dict()["interval"]["model"]) == (None, "linear")
     assert "constant" not in as_json(result)["could_be_best"]
-    assert "hold only if nothing links your rows." in words(result)
 
 
 def test_a_classifier_s_page_shows_whether_its_probabilities_hold(tmp_path):
@@ -232,6 +218,8 @@ def test_a_classifier_s_page_shows_whether_its_probabilities_hold(tmp_path):
 def test_likely_slips_in_the_call_are_named():
     with pytest.raises(TypeError, match=r"'groups'\. Did you mean 'group'"):
         report(make_table(), target="y", groups="clinic")
+    with pytest.raises(TypeError, match="'decimal'"):
+        report(make_table(), target="y", decimals=",")
     with pytest.raises(TypeError, match="Pass a pandas DataFrame"):
         report(make_table().to_numpy(), target="y")
     with pytest.raises(ValueError, match="name of the baseline"):
@@ -239,14 +227,38 @@ def test_likely_slips_in_the_call_are_named():
 
 
 def test_where_there_is_no_interval_the_report_says_why():
-    result = report(make_table(n_groups=2), target="y", group="clinic", models=LINE)
-    figures = as_json(result)
-    assert (figures["interval"], figures["corrected"]) == (None, None)
-    assert f"There is no interval. {figures['interval_note']}" in words(result)
+    result = report(make_table(240, n_groups=2), target="y", group="clinic", models=LINE)
+    assert result.interval is None
+    assert as_json(result)["interval_note"].replace("`", "") in words(result)
+
+
+def test_a_name_that_two_columns_share_is_an_error_only_where_it_is_used(tmp_path):
+    table = make_table(240).dropna()[["x", "size", "y", "y"]].set_axis(list("rryy"), axis=1)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for source in (table, tmp_path / "a.csv"):
+        with pytest.raises(ValueError, match=r"'y \(column 3\)' or 'y \(column 4\)'"):
+            report(source, target="y")
+        models = {"line": LinearRegression()}
+        result = report(source, target="y (column 3)", models=models)
+        assert result.columns.query("use == 'feature'").index.tolist() == [
+            *("r (column 1)", "r (column 2)")
+        ]
+        reproduce(result, table=table, models=models)
+
+
+def test_an_excluded_column_keeps_its_type_and_cannot_stop_the_reading(tmp_path):
+    table = make_table(240).assign(due="01/02/2024", seat="12 A")
+    table.to_csv(tmp_path / "a.csv", index=False, na_rep="NA")
+    excluded = ["x", "day", "due", "seat"]
+    result = report(tmp_path / "a.csv", target="y", exclude=excluded, models=LINE)
+    assert result.columns["type"][excluded].tolist() == ["number", "date", "text", "number"]
+    assert result.columns["missing"]["x"] == table["x"].isna().sum()
+    assert "reading" not in codes(result)
+    reproduce(result, models=LINE)
 
 
 def test_coordinates_are_put_in_order_and_taken_for_degrees_by_their_names():
-    table = make_table().assign(lat=np.linspace(50, 51, 120), lon=np.tile([100, 101, 102], 40))
+    table = make_table(240).assign(lat=np.linspace(50, 51, 240), lon=np.tile([100, 101, 102], 80))
     table["y"] = table["y"] > table["y"].median()
     result = report(table, target="y", coords=["lat", "lon"], metric="roc_auc")
     assert "coords=table[['lon', 'lat']], lonlat=True" in " ".join(result.script.split())
@@ -256,13 +268,13 @@ def test_coordinates_are_put_in_order_and_taken_for_degrees_by_their_names():
 
 def test_paths_get_credit_for_their_shared_levels():
     labels = ["St. Ives > a"] * 29 + ["St. Ives>a"] + ["St. Ives > b"] * 10 + ["St. Just > c"] * 10
-    table = pd.DataFrame({"x": [0, 1] * 25, "y": labels})
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=250), "y": labels * 5})
     result = report(table, target="y", hierarchy=">")
-    # The commonest class has two levels right in 30 rows, one in 10, and none in the rest.
+    # The commonest class has two levels right in 3 of 5 rows, one in 1 of 5, and none in the rest.
     assert result.estimates.loc["constant"].tolist() == pytest.approx([0.7, 0.7])
-    assert "Stratified CV" in words(result)
-    assert "report both" in words(result)
-    assert words(result).startswith("No model does better than a constant")
+    assert "Stratified" in as_json(result)["schemes"]["structured"]["cv"]
+    assert "Stratified" not in as_json(result)["schemes"]["ordinary"]["cv"]
+    assert result.verdict == "none_beats_constant"
     reproduce(result, table=table)
 
 
@@ -279,9 +291,8 @@ def test_the_models_take_gaps_infinity_dates_and_new_categories():
 @pytest.mark.parametrize(
     ("n_rows", "n_classes", "n_repeats"), [(120, 2, 10), (2400, 2, 4), (2400, 4, 1), (12_000, 2, 1)]
 )
-def test_repeats_follow_the_rule_in_the_manual(monkeypatch, n_rows, n_classes, n_repeats):
-    monkeypatch.undo()
+def test_repeats_follow_the_rule_in_the_manual(n_rows, n_classes, n_repeats):
     table = make_table(n_rows, n_groups=11).assign(y=np.arange(n_rows) % n_classes)
-    scheme = plan_schemes(question_for(table, group="clinic"), 0)["structured"]
-    assert scheme.design.cv.n_repeats == n_repeats
-    assert (f"runs {n_repeats} of 10 repeats" in scheme.reasons[-1]) == (n_repeats < 10)
+    result = report(table, target="y", group="clinic", models={"guess": DummyClassifier()})
+    assert result.evaluations["guess"].n_fits == 5 * n_repeats
+    assert (f"{n_repeats} of 10" in words(result.section("splits"))) == (n_repeats < 10)

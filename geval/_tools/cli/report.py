@@ -58,8 +58,8 @@ def _column(*names: str, help: str, **options: Any) -> Any:
     help="What will be new in use: time, groups, coords, a declared column, or only rows.",
 )
 @click.option("--hierarchy", metavar="SEP", help="The target holds paths, with SEP between levels.")
-@click.option("--task", type=click.Choice(TASKS), help="By default the target's values decide.")
-@click.option("--metric", metavar="NAME", help="By default rmse, error_rate or h_f1_micro.")
+@click.option("--task", type=click.Choice(TASKS), help="By default the metric or target decides.")
+@click.option("--metric", metavar="NAME", help="By default rmse, or log_loss for probabilities.")
 @click.option("--positive", metavar="CLASS", help="The class that is the event, such as fraud.")
 @_column("--include", multiple=True, help="Use a declared column, an id or a date as a feature.")
 @_column("--exclude", multiple=True, help="Do not use this column.")

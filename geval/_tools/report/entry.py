@@ -37,7 +37,7 @@ def report(
     random_state: RandomState = 0,
     **reading: Any,
 ) -> Report:
-    """Say which model is best for a table, how good it is, and how sure that is.
+    """Say whether a model is clearly best for a table, how good it is, and how sure that is.
 
     It scores each model and a constant, by the scheme that :func:`recommend` chooses and by
     ordinary CV. :meth:`Report.save` writes the page that the command ``geval report`` gives.
@@ -54,7 +54,8 @@ def report(
     prediction : str or list of str, optional
         Columns with predictions that were made elsewhere. They are scored, and nothing is fitted.
         For two classes, a column of fractions is the probability of the class that it is named
-        after, or else of the `positive` one.
+        after, or else of the `positive` one; for a ranking metric, any score will do. A blank class
+        counts as a mistake, and a blank number is an error.
     group : str or list of str, optional
         The columns with each row's cluster. Several may be nested or crossed.
     time, weights, strata : str, optional
@@ -69,11 +70,12 @@ def report(
     hierarchy : str, optional
         The text between the levels of the target's labels, such as "/" in "bird/owl".
     task : {"regression", "classification"}, optional
-        By default `models` tell it. Without them, classes are text,
+        By default `models` or `metric` tell it. Without them, classes are text,
         or up to 20 whole numbers that recur.
     metric : str, optional
-        A name, as for :func:`evaluate`. The default is "rmse", "error_rate" or, with a hierarchy,
-        "h_f1_micro".
+        A name, as for :func:`evaluate`. The default is "rmse" for numbers, "h_f1_micro" with a
+        hierarchy, and "log_loss" for classes with probabilities. Without probabilities it is
+        "error_rate", or "balanced_accuracy" if a class is rare. The error rate is always shown.
     positive : optional
         The class that is the event, as for :func:`evaluate`.
     include : list of str, optional
@@ -126,9 +128,12 @@ def report(
         reading=reading,
     )
     analysis = analyse(question, progress=progress, n_jobs=n_jobs, seed=as_seed(random_state))
-    shared = ("estimates", "interval", "evaluations", "ranking", "forecast", "findings")
+    answer = analysis.answer
+    shared = ("estimates", "evaluations", "ranking", "forecast", "findings")
     return Report(
         **{name: getattr(analysis, name) for name in shared},
-        model=analysis.best,
+        verdict=answer.verdict,
+        model=answer.model,
+        interval=answer.interval,
         _analysis=analysis,
     )

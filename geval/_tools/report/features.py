@@ -11,7 +11,7 @@ import pandas as pd
 from geval._base.time import as_time
 from geval._tools.report.models import MOST_CATEGORIES, kind_of
 from geval._tools.tables.dates import looks_like_date
-from geval._tools.tables.messages import count, option, quote
+from geval._tools.tables.messages import are_namesakes, count, option, quote
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _GROUP_NAME = re.compile(
@@ -22,16 +22,18 @@ _TIME_WORDS = {"date", "datetime", "timestamp", "year", "period", "wave", "quart
 _TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d([:.]\d\d)?( ?[AP]M)?", re.IGNORECASE)
 _MISSING_CODE = re.compile(r"-\d+|-?9{2,}[78]?(\.9+)?")
 _NEARLY_ALL = 0.9
+#: Fewer values than this are categories, unless their name says otherwise.
+_MANY_VALUES = 10
 
 
-class Verdict(NamedTuple):
-    use: str
+class Use(NamedTuple):
+    words: str
     #: Why the column may link the rows, if it was not declared to.
     suspicion: str | None = None
 
     @property
     def is_feature(self) -> bool:
-        return "feature" in self.use.split(", ")[:2]
+        return "feature" in self.words.split(", ")[:2]
 
 
 def judge_columns(
@@ -41,21 +43,22 @@ def judge_columns(
     exclude: Collection[str],
     *,
     has_features: bool,
-) -> dict[str, Verdict]:
-    verdicts = {}
-    for name in table.columns:
+) -> dict[str, Use]:
+    uses, target = {}, next(name for name, role in roles.items() if role == "target")
+    for name, column in table.items():
         if name in roles:
-            verdict = Verdict(roles[name] + (", feature" if name in include else ""))
+            use = Use(roles[name] + (", feature" if name in include else ""))
         elif name in exclude:
-            verdict = Verdict("left out, as asked")
-        elif has_features:
-            verdict = _judge(table[name], name, is_wanted=name in include)
-        else:
+            use = Use("left out, as asked")
+        elif not has_features:
             # Only a forgotten group changes how given predictions are judged.
-            suspicion = _judge(table[name], name, is_wanted=False).suspicion
-            verdict = Verdict("not needed", suspicion if _group_name(name) else None)
-        verdicts[name] = verdict
-    return verdicts
+            use = Use("not needed", _as_group(column, table[target]))
+        elif are_namesakes(name, target) and name not in include:
+            use = Use("left out, as it has the target's name")
+        else:
+            use = _judge(column, table[target], is_wanted=name in include)
+        uses[name] = use
+    return uses
 
 
 def words_of(name: str) -> list[str]:
@@ -66,24 +69,25 @@ def _group_name(name: str) -> re.Match[str] | None:
     return _GROUP_NAME.fullmatch("".join(words_of(name)))
 
 
-def _judge(column: pd.Series, name: str, *, is_wanted: bool) -> Verdict:
+def _judge(column: pd.Series, y: pd.Series, *, is_wanted: bool) -> Use:
     values = column.dropna()
-    if column.dtype == object and not all(map(pd.api.types.is_scalar, values)):
-        return Verdict("left out, as its cells hold several values")
+    if _holds_several(column):
+        return Use("left out, as its cells hold several values")
     n_distinct = values.nunique()
     if n_distinct == 0:
-        return Verdict("left out, as it is empty")
+        return Use("left out, as it is empty")
     if n_distinct == 1 and len(values) == len(column):
-        return Verdict("left out, as it is constant")
+        return Use("left out, as it is constant")
     use = "feature"
     if kind_of(column.dtype) == "text" and n_distinct > MOST_CATEGORIES:
         use += ", with its rarer values merged"
     if is_wanted:
-        return Verdict(use)
-    reason, suspicion = _suspect(values, name, n_distinct)
+        return Use(use)
+    reason, suspicion = _suspect(values, str(column.name), n_distinct)
+    suspicion = suspicion or _as_group(column, y)
     if reason and suspicion:
         suspicion += f" It is no feature, unless you pass {option('include')}."
-    return Verdict(f"left out, as {reason}" if reason else use, suspicion)
+    return Use(f"left out, as {reason}" if reason else use, suspicion)
 
 
 def _suspect(values: pd.Series, name: str, n_distinct: int) -> tuple[str | None, str | None]:
@@ -94,7 +98,7 @@ def _suspect(values: pd.Series, name: str, n_distinct: int) -> tuple[str | None,
     is_whole = is_number and bool((values % 1 == 0).all())
     sample = [str(cell) for cell in values[:100]] if kind == "text" else []
     is_date_text = bool(sample) and all(map(looks_like_date, sample))
-    if sample and all(map(_TIME_OF_DAY.fullmatch, sample)) and not can_be_time(values):
+    if _is_time_of_day(values):
         return None, None
     if kind == "date" or is_date_text or (is_number and _is_coded_date(values, words)):
         return "it looks like a date", f"{shown} looks like a date. {_as_time(values)}"
@@ -107,22 +111,54 @@ def _suspect(values: pd.Series, name: str, n_distinct: int) -> tuple[str | None,
     if not (kind == "text" or is_whole):
         return None, None
 
-    group_name = _group_name(name)
-    is_named_id = bool(_ID_WORDS & {*words[:1], last_word, group_name and group_name[2]})
-    is_code = bool(sample) and all(map(str.isdigit, sample))
     if n_distinct > _NEARLY_ALL * len(values) and len(values) >= 10:
         is_counter = is_whole and n_distinct == len(values) == np.ptp(values.to_numpy()) + 1
         is_counter = is_counter and values.is_monotonic_increasing
-        if kind == "text" or is_named_id or group_name or is_counter:
+        if kind == "text" or _is_named_id(name) or _group_name(name) or is_counter:
             suspicion = f"{shown} looks like an id or free text, as hardly any value recurs."
             return "it looks like an id", suspicion
-    sizes = f"{count(n_distinct, 'value')} in {count(len(values), 'row')}"
-    as_group = f"If the model is to meet new ones, declare it with {option('group')}."
-    if is_named_id:
-        return "it looks like an id", f"{shown} looks like an id, with {sizes}. {as_group}"
-    if (group_name and n_distinct > 2) or (kind == "text" and n_distinct > (5 if is_code else 20)):
-        return None, f"{shown} may be the id of a group, with {sizes}. {as_group}"
-    return None, None
+    return "it looks like an id" if _is_named_id(name) else None, None
+
+
+def _as_group(column: pd.Series, y: pd.Series) -> str | None:
+    """Point out a column whose name, or whose way of recurring, is that of a group's id."""
+    values, name = column.dropna(), str(column.name)
+    is_text = kind_of(values.dtype) == "text" and not _holds_several(column)
+    is_whole = values.dtype.kind in "iuf" and bool((values % 1 == 0).all())
+    if not (is_text or is_whole) or _is_time_of_day(values):
+        return None
+    codes = pd.factorize(values)[0]
+    sizes = np.bincount(codes)
+    if len(sizes) < 2 or len(sizes) > _NEARLY_ALL * len(values) >= _MANY_VALUES * _NEARLY_ALL:
+        return None
+    is_code = is_text and all(str(cell).isdigit() for cell in values[:100])
+    is_regular = _MANY_VALUES <= len(sizes) <= len(values) / 2 and (
+        sizes.min() == sizes.max()
+        or np.count_nonzero(np.diff(codes)) < len(sizes)  # each value's rows are neighbours
+        or y[column.notna().to_numpy()].groupby(codes).nunique().max() == 1
+    )
+    is_named = _is_named_id(name) or (_group_name(name) and len(sizes) > 2)
+    if not (is_named or is_regular or (is_text and len(sizes) > (5 if is_code else 20))):
+        return None
+    return (
+        f"{quote(name)} may be the id of a group, with {count(len(sizes), 'value')} in "
+        f"{count(len(values), 'row')}. If the model is to meet new ones, declare it with "
+        f"{option('group')}."
+    )
+
+
+def _is_named_id(name: str) -> bool:
+    words, group_name = words_of(name), _group_name(name)
+    return bool(_ID_WORDS & {*words[:1], *words[-1:], group_name and group_name[2]})
+
+
+def _holds_several(column: pd.Series) -> bool:
+    return column.dtype == object and not all(map(pd.api.types.is_scalar, column.dropna()))
+
+
+def _is_time_of_day(values: pd.Series) -> bool:
+    sample = map(str, values[:100]) if kind_of(values.dtype) == "text" else [""]
+    return all(map(_TIME_OF_DAY.fullmatch, sample)) and not can_be_time(values)
 
 
 def can_be_time(values: pd.Series) -> bool:

@@ -15,7 +15,7 @@ from geval._base.colours import BLUE, GREEN
 from geval._base.text import capital, format_number
 from geval._tools.report.analysis import Analysis
 from geval._tools.report.page import labels
-from geval.plots import legend_above, method_style, one_panel, panels
+from geval.plots import legend_above, make_room_for_names, method_style, one_panel, panels
 
 _COLOURS = {"ordinary": method_style("cv").colour, "without_time": GREEN}
 _PAGE_WIDTH = 5.4  # inches, so that the labels can still be read on a phone
@@ -34,7 +34,7 @@ def draw_estimates(analysis: Analysis) -> Figure:
     axes.tick_params(axis="y", length=0)
     axes.invert_yaxis()
     axes.margins(x=0.12)
-    axes.set_xlabel(capital(analysis.metric.label))
+    axes.set_xlabel(capital(analysis.candidates.metric.label))
     legend_above(figure)
     return figure
 
@@ -44,7 +44,7 @@ def draw_splits(analysis: Analysis) -> Figure:
     if analysis.question.predictions:
         raise ValueError("A report on given predictions has no splits. Use plot_estimates().")
     pairs = {s.name: [(split.train, split.test) for split in s.first_repeat] for s in schemes}
-    if main.design.future.keywords == ["coords"]:
+    if main.new.keywords == ["coords"]:
         return plots.fold_map(pairs, main.structure["coords"], lonlat="lonlat" in main.settings)
     heights = [2 + min(len(splits), 20) for splits in pairs.values()]
     figure, axes = panels(len(schemes), height=0.9 * len(schemes) + 0.17 * sum(heights))
@@ -52,8 +52,17 @@ def draw_splits(analysis: Analysis) -> Figure:
     for ax, scheme in zip(axes[:, 0], schemes, strict=True):
         # Ordinary CV is drawn along the structure that it ignores.
         source = scheme if scheme.declared else main
-        along = {k: source.structure[k] for k in source.design.future.keywords[:1] if k != "coords"}
+        along = {k: source.structure[k] for k in source.new.keywords[:1] if k != "coords"}
         plots.splits(pairs[scheme.name], analysis.question.y, title=scheme.name, ax=ax, **along)
+    make_room_for_names(figure)
+    return figure
+
+
+def _draw_forecast(analysis: Analysis) -> Figure:
+    figure = analysis.forecast.plot()
+    if legend := figure.axes[0].get_legend():  # on a narrow page it would cover the errors
+        legend.remove()
+        legend_above(figure, n_columns=2)
     return figure
 
 
@@ -62,7 +71,7 @@ def page_figures(analysis: Analysis) -> dict[str, str]:
     if not analysis.question.predictions:
         drawers["splits"] = partial(draw_splits, analysis)
     if analysis.forecast:
-        drawers["forecast"] = analysis.forecast.plot
+        drawers["forecast"] = partial(_draw_forecast, analysis)
     if analysis.calibration is not None:
         drawers["calibration"] = partial(plots.calibration, analysis.calibration)
     return {name: _as_address(draw) for name, draw in drawers.items()}

@@ -12,9 +12,12 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from geval._base.chapters import TITLES
 from geval._base.text import NO_MATHS, capital, format_number
 from geval._core.design.splits import describe_scheme
+from geval._tools.book.repository import find_repository
 from geval._tools.report.analysis import Analysis
+from geval._tools.report.judging import ERROR_RATE
 from geval._tools.report.models import kind_of
 from geval._tools.report.script import write_script
 from geval._tools.tables.messages import count, option, quote
@@ -23,6 +26,8 @@ from geval._version import __version__
 #: The macros of the template that can be shown alone.
 SECTIONS = ("answer", "models", "details", "table", "splits", "warnings", "methods", "script")
 _WIDTH = 84
+#: What a message marks: a keyword of Python or a flag, and a chapter's title.
+_MARKED = re.compile(r'`(\w+)`|(?<= )(--[a-z-]+)|(?<=See the chapter ")([^"]+)')
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
 
 
@@ -60,28 +65,36 @@ def check_destination(page: Path, table: Path | None) -> None:
 
 def describe_columns(analysis: Analysis) -> pd.DataFrame:
     question = analysis.question
-    uses = pd.Series({name: verdict.use for name, verdict in question.verdicts.items()})
+    uses = pd.Series({name: use.words for name, use in question.uses.items()})
     types = question.table.dtypes.map(kind_of)
     return pd.DataFrame({"type": types, "missing": question.n_missing, "use": uses})
 
 
 def labels(analysis: Analysis) -> dict[str, str]:
     """Return each candidate's name as it heads a row."""
-    words = analysis.words
+    words = analysis.candidates.words
     return {n: n if w == quote(n) else capital(w.removeprefix("the ")) for n, w in words.items()}
 
 
 def _context(analysis: Analysis) -> dict[str, Any]:
     return vars(analysis) | {
         "analysis": analysis,
-        "best": analysis.best,
+        "words": analysis.candidates.words,
         "scheme": analysis.schemes[analysis.main],
-        "scores": analysis.estimates[analysis.main],
-        "metric": analysis.metric.label,
+        "metric": analysis.candidates.metric.label,
+        "error_rates": {n: e.scores.get(ERROR_RATE) for n, e in analysis.evaluations.items()},
+        "chapters": _chapter_links(),
         "labels": labels(analysis),
         "columns": describe_columns(analysis),
         "code": write_script(analysis),
     }
+
+
+def _chapter_links() -> dict[str, str]:
+    """Return the address of each chapter by its title, if the book has a public one."""
+    if repository := find_repository(Path(__file__).parents[3]):
+        return {title: repository.notebook_url(f"{name}.ipynb") for name, title in TITLES.items()}
+    return {}
 
 
 @cache
@@ -97,6 +110,7 @@ def _template() -> Any:
     environment.filters |= {"number": format_number, "quote": quote, "counted": count}
     environment.filters |= {"capital": capital, "moment": _moment, "splitter": describe_scheme}
     environment.filters["words_for"] = lambda name, words: words[name]
+    environment.filters["pieces"] = _MARKED.split
     environment.filters["sentence"] = lambda text: text if text.endswith(".") else f"{text}."
     environment.globals |= {"option": option, "version": __version__}
     return environment.get_template("page.html.jinja")

@@ -11,36 +11,35 @@ import pandas as pd
 
 from geval._base.checks import check_choice
 from geval._base.findings import Finding
-from geval._tools.report.features import (
-    Verdict,
-    can_be_time,
-    judge_columns,
-    likely_missing_code,
-    words_of,
-)
+from geval._core.fitting.given import class_named
+from geval._core.targets.choice import read_target
+from geval._core.targets.target import Target
+from geval._tools.report.features import Use, judge_columns, likely_missing_code
 from geval._tools.report.models import TASKS, kind_of
+from geval._tools.report.roles import KEYWORDS, assign_roles, check_declared, orient, read_new
 from geval._tools.report.target import (
+    BASELINE,
     FEW_VALUES,
     as_classes,
-    choose_metric,
+    check_classes,
     choose_task,
     read_positive,
-    task_of,
+    stated_task,
 )
 from geval._tools.tables.limits import check_shape
-from geval._tools.tables.messages import Notes, as_names, count, find_column, option, quote
+from geval._tools.tables.messages import (
+    Notes,
+    as_names,
+    count,
+    find_column,
+    option,
+    quote,
+    tell_apart,
+)
 from geval._tools.tables.missing import AMONG_TEXT
-from geval._tools.tables.read import READING_OPTIONS, read_with_notes
+from geval._tools.tables.read import read_with_notes
 
 FEWEST_ROWS = 10
-#: The roles that a column can be given, with the keyword that `evaluate` has for each.
-_KEYWORDS = {
-    "group": "groups",
-    "time": "time",
-    "coordinate": "coords",
-    "weights": "weights",
-    "strata": "strata",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +53,11 @@ class Question:
     n_missing: pd.Series
     target: str
     y: pd.Series
-    #: The columns in which a row must have values.
     roles: dict[str, str]
+    #: The columns in which a row must have values.
+    needed: list[str]
+    #: Whether columns of a data frame shared a name, and so got new ones.
+    is_renamed: bool
     #: The keywords for `evaluate`: those that name columns, and the others.
     declared: dict[str, Any]
     settings: dict[str, Any]
@@ -63,17 +65,20 @@ class Question:
     to_numbers: list[str]
     task: str
     task_reason: str
-    metric: str
+    #: Whether only the target's values told the task.
+    is_task_guessed: bool
+    #: The metric that the user named.
+    metric: str | None
     #: The user's own models, or else the columns of predictions, or neither.
     models: Mapping[str, Any] | None
     predictions: list[str]
-    verdicts: dict[str, Verdict]
+    uses: dict[str, Use]
     notes: list[str]
     findings: list[Finding]
 
     @property
     def features(self) -> list[str]:
-        return [name for name, verdict in self.verdicts.items() if verdict.is_feature]
+        return [name for name, use in self.uses.items() if use.is_feature]
 
     @property
     def X(self) -> pd.DataFrame:
@@ -82,6 +87,16 @@ class Question:
     @property
     def classifies(self) -> bool:
         return self.task == "classification"
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        name = self.declared.get("weights")
+        return None if name is None else self.table[name].to_numpy(dtype=float)
+
+    @property
+    def checked_target(self) -> Target:
+        labels = {key: self.settings.get(key) for key in ("positive", "sep")}
+        return read_target(self.y, "y", "classes" if self.classifies else "numbers", **labels)
 
 
 def note(code: str, message: str, **facts: Any) -> Finding:
@@ -120,59 +135,78 @@ def read_question(
             "Predictions in the table cannot be compared with models that are fitted to it. "
             f"Leave out the models, or {option('prediction')}."
         )
-    task = task if models is None else task_of(models, task)
-    sep = _read_hierarchy(hierarchy, task)
-    # What is left out is read as typed too, so that nothing in it can be ambiguous.
-    paths = [target, *prediction] if sep else []
-    as_typed = [*as_names(group), *as_names(strata), *paths, *exclude]
-    read, notes, reading = _load(data, as_typed, dict(reading or {}))
+    sep = _read_hierarchy(hierarchy)
+    stated = stated_task(task, models, metric, sep)
+    as_typed = [*as_names(group), *as_names(strata), *([target, *prediction] if sep else [])]
+    read, notes, options = _load(data, as_typed, exclude, reading)
 
     named = {"target": [target], "prediction": prediction, "group": group, "time": time}
     named |= {"coordinate": coords, "weights": weights, "strata": strata}
-    include, exclude = ([find_column(n, read) for n in names] for names in (include, exclude))
-    roles = _assign_roles(read, named, include, exclude)
+    with notes.explaining():
+        include, exclude = ([find_column(n, read) for n in names] for names in (include, exclude))
+        roles = assign_roles(read, named, include, exclude)
     by_role = {role: [name for name in roles if roles[name] == role] for role in named}
     target, predictions = by_role["target"][0], by_role["prediction"]
-    table, findings = _drop_incomplete(read, list(roles))
+    if BASELINE in predictions:
+        raise ValueError(f"{BASELINE!r} is the name of the baseline. Rename that column.")
+    is_text = kind_of(read[target].dtype) == "text"
+    if predictions and is_text and not sep and read[target].nunique() > 2:
+        # Beside answers that are text, a prediction such as 1.10 or NA must stay as typed too.
+        read, notes, options = _load(data, as_typed + predictions, exclude, reading)
+    # A blank prediction drops no row, or one model would decide what the others are scored on.
+    needed = [name for name in roles if name not in predictions]
+    table, findings = _drop_incomplete(read, needed)
     to_numbers = [name for name, column in table.items() if _holds_number_objects(column)]
     table = table.assign(**{name: pd.to_numeric(table[name]) for name in to_numbers})
-    task, task_reason = choose_task(table[target], task, sep, notes)
+    task, task_reason = choose_task(table[target], stated, sep, notes)
+    if task == "classification":
+        check_classes(table[target], metric, notes, fits=not predictions)
+        # Answers may mix numbers and words, as they are compared cell by cell.
+        holds_answers = bool(predictions) and table[target].nunique() > FEW_VALUES
+        for name in predictions + [target] * holds_answers:
+            if warning := notes.stray_cells.pop(name, None):
+                notes.warnings.remove(warning)
     measured = ["time", "weights", "coordinate"] + ["target", "prediction"] * (task == TASKS[0])
     for name, role in roles.items():
         if role in measured and _is_digits(table[name]):
             table = table.assign(**{name: pd.to_numeric(table[name])})
             to_numbers.append(name)
-        _check_declared(table, name, role, is_measured=role in measured, notes=notes)
+        check_declared(table, name, role, is_measured=role in measured, notes=notes)
     if coords:
-        by_role["coordinate"], lonlat = _orient(table, by_role["coordinate"], lonlat, notes)
+        by_role["coordinate"], lonlat = orient(table, by_role["coordinate"], lonlat, notes)
     settings = {"lonlat": lonlat or None, "horizon": horizon, "sep": sep}
-    settings["new"] = None if new is None else [_read_new(name, roles) for name in as_names(new)]
+    settings["new"] = None if new is None else [read_new(name, roles) for name in as_names(new)]
 
     y = table[target] if task == "regression" else as_classes(table[target], sep)
     settings["positive"] = read_positive(positive, y)
+    if positive is None and task == "classification" and y.nunique() == 2:
+        settings["positive"] = _event_named_by(predictions, y)
 
     question = Question(
         file=None if isinstance(data, pd.DataFrame) else Path(data).expanduser().resolve(),
-        reading=reading,
+        reading=options,
         table=table,
         n_rows_read=len(read),
         n_missing=read.isna().sum(),
         target=target,
         y=y,
         roles=roles,
+        needed=needed,
+        is_renamed=isinstance(data, pd.DataFrame) and not data.columns.is_unique,
         declared={
             keyword: names if len(names) > 1 else names[0]
-            for role, keyword in _KEYWORDS.items()
+            for role, keyword in KEYWORDS.items()
             if (names := by_role[role])
         },
         settings={name: value for name, value in settings.items() if value is not None},
         to_numbers=to_numbers,
         task=task,
-        task_reason="as the models are for that" if models else task_reason,
-        metric=choose_metric(metric, task, sep),
+        task_reason=task_reason,
+        is_task_guessed=stated is None,
+        metric=metric,
         models=models,
         predictions=predictions,
-        verdicts=judge_columns(table, roles, include, exclude, has_features=not predictions),
+        uses=judge_columns(table, roles, include, exclude, has_features=not predictions),
         notes=notes.facts,
         findings=[*(note("reading", warning) for warning in notes.warnings), *findings],
     )
@@ -181,69 +215,43 @@ def read_question(
     return question
 
 
-def _read_hierarchy(hierarchy: Any, task: str | None) -> str | None:
+def _read_hierarchy(hierarchy: Any) -> str | None:
     if hierarchy is None:
         return None
     if not isinstance(hierarchy, str) or not hierarchy:
         raise ValueError(f"Give the text between the levels, as in {option('hierarchy', '/')}.")
-    if task == "regression":
-        raise ValueError(f"A hierarchy is for classes, so leave out {option('hierarchy')}.")
     return hierarchy.strip() or hierarchy
 
 
-def _read_new(name: Any, roles: dict[str, str]) -> str:
-    """Take a declared column's name, or an option's, for the keyword that it stands for."""
-    linking = {n: _KEYWORDS[r] for n, r in roles.items() if r in ("group", "time", "coordinate")}
-    if name == "group" or name in ("rows", "time", "groups", "coords"):
-        return _KEYWORDS.get(name, name)
-    try:
-        column = find_column(name, linking)
-    except ValueError:
-        return name  # the core names the choices
-    has_several_groups = list(linking.values()).count("groups") > 1
-    return column if linking[column] == "groups" and has_several_groups else linking[column]
+def _event_named_by(predictions: list[str], y: pd.Series) -> Any:
+    """Return the class that all the predictions are named after, unless another is the event."""
+    named = {class_named(name, y.unique().tolist()) for name in predictions}
+    is_open = len(named) == 1 and getattr(read_target(y, "y", "classes"), "event", None) is None
+    return named.pop() if is_open else None
 
 
 def _load(
-    data: Any, as_typed: list[str], options: dict[str, Any]
+    data: Any, as_typed: list[str], unused: list[str], reading: Mapping[str, Any] | None
 ) -> tuple[pd.DataFrame, Notes, dict[str, Any]]:
-    for name in options:
-        check_choice(name, "reading option", READING_OPTIONS)
+    """Return the table, its notes, and the options with which `read_table` gives the same."""
+    options, notes = dict(reading or {}), Notes()
     if not isinstance(data, pd.DataFrame | str | os.PathLike):
         raise TypeError(f"`data` is a {type(data)}. Pass a pandas DataFrame, or a file's name.")
     if not isinstance(data, pd.DataFrame):
-        if as_text := [*as_names(options.get("text_columns")), *as_typed]:
-            options["text_columns"] = list(dict.fromkeys(as_text))
-        return *read_with_notes(data, **options), options
+        as_text = [*as_names(options.pop("text_columns", None)), *as_typed]
+        table, notes = read_with_notes(data, text_columns=as_text, unused=unused, **options)
+        if as_text or unused:
+            options["text_columns"] = list(dict.fromkeys(as_text + unused))
+        return table, notes, options
     if options:
         raise ValueError(f"`{min(options)}` is for a file, but `data` is a table. Leave it out.")
-    if not data.columns.is_unique or not all(isinstance(name, str) for name in data.columns):
+    if not all(isinstance(name, str) for name in data.columns):
         raise ValueError(
-            "The columns of `data` need distinct names that are text. "
+            "The columns of `data` need names that are text. "
             "Rename them, as with data.rename(columns=str)."
         )
     check_shape(*data.shape)
-    return data, Notes(), options
-
-
-def _assign_roles(
-    table: pd.DataFrame, named: dict[str, Any], include: list[str], exclude: list[str]
-) -> dict[str, str]:
-    roles: dict[str, str] = {}
-    for role, names in named.items():
-        if role in ("time", "weights", "strata") and len(as_names(names)) > 1:
-            raise ValueError(f"Name one column with {option(role)}, not {len(names)}.")
-        for name in (find_column(name, table) for name in as_names(names)):
-            if roles.setdefault(name, role) != role:
-                raise ValueError(
-                    f"{quote(name)} is both the {roles[name]} and the {role}. "
-                    f"Give each its own column."
-                )
-    for name in include:
-        if name in exclude or roles.get(name) == "target":
-            other = "excluded" if name in exclude else "the target"
-            raise ValueError(f"{quote(name)} is {other}, so drop it from {option('include')}.")
-    return roles
+    return data.set_axis(tell_apart(dict(enumerate(data.columns)), notes), axis=1), notes, options
 
 
 def _drop_incomplete(table: pd.DataFrame, needed: list[str]) -> tuple[pd.DataFrame, list[Finding]]:
@@ -271,60 +279,9 @@ def _holds_number_objects(column: pd.Series) -> bool:
 
 
 def _is_digits(column: pd.Series) -> bool:
-    return kind_of(column.dtype) == "text" and all(str(c).isdecimal() for c in column.unique())
-
-
-def _check_declared(
-    table: pd.DataFrame, name: str, role: str, *, is_measured: bool, notes: Notes
-) -> None:
-    column = table[name]
-    if role in ("group", "time") and column.nunique() == 1:
-        raise ValueError(
-            f"The {role} {quote(name)} is {quote(column.iloc[0])} in every row, so no other can be "
-            f"held out. Choose another column, or leave out {option(role)}."
-        )
-    if not is_measured:
-        return
-    if name in notes.stray_cells:
-        raise ValueError(notes.stray_cells[name])
-    if role == "time":
-        if not can_be_time(column):
-            odd = next(
-                (c for c in column.unique() if not can_be_time(pd.Series([c]))), column.iloc[0]
-            )
-            dates = [other for other, dtype in table.dtypes.items() if kind_of(dtype) == "date"]
-            raise ValueError(
-                f"The time column {quote(name)} must hold dates or numbers, but it has "
-                f"{quote(odd)}. Write dates as 2024-01-31, or "
-                + (f"pass {option('time', dates[0])}." if dates else "number the periods.")
-            )
-        return
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
-    is_bad = ~np.isfinite(numbers) | ((numbers <= 0) & (role == "weights"))
-    if is_bad.any() or kind_of(column.dtype) in ("text", "date"):
-        wanted = "positive" if role == "weights" else "finite"
-        raise ValueError(
-            f"The {role} column {quote(name)} must hold {wanted} numbers, but it has "
-            f"{quote(column.iloc[is_bad.argmax()])}. Correct such rows, or choose another column."
-        )
-
-
-def _orient(
-    table: pd.DataFrame, names: list[str], lonlat: bool | None, notes: Notes
-) -> tuple[list[str], bool]:
-    """Put longitude first, and take the names' word for it that these are degrees."""
-    axes = {"lon": "x", "long": "x", "lng": "x", "longitude": "x", "lat": "y", "latitude": "y"}
-    spelt = "".join(axes.get(word, "") for name in names for word in words_of(name))
-    names = names[::-1] if spelt == "yx" else names
-    if len(names) < 2 or len(table[names].drop_duplicates()) == 1:
-        raise ValueError(f"Name two columns with several places in {option('coords')}, or none.")
-    if lonlat is None:
-        lonlat = spelt in ("xy", "yx") and bool((table[names].abs().max() <= [360, 90]).all())
-    east, north = map(quote, names)
-    how = "longitude and latitude in degrees" if lonlat else "east and north on a flat map"
-    switch = "--planar (in Python, lonlat=False)" if lonlat else "--lonlat (in Python, lonlat=True)"
-    notes.facts.append(f"{east} and {north} were taken for {how}. If not, pass {switch}.")
-    return names, lonlat
+    return kind_of(column.dtype) == "text" and all(
+        str(c).isdecimal() for c in column.dropna().unique()
+    )
 
 
 def _check_features(question: Question, notes: Notes) -> None:
@@ -344,7 +301,7 @@ def _doubts_about_values(question: Question) -> Iterator[Finding]:
         way = f"pass {option('missing', value)}" if question.file else "replace it with NaN"
         return f"If it means a missing value, {way}."
 
-    for name in dict.fromkeys([*question.roles, *question.features]):
+    for name in dict.fromkeys([*question.needed, *question.features]):
         column, role = question.table[name], question.roles.get(name)
         if role and kind_of(column.dtype) == "text":
             for word in sorted(AMONG_TEXT.intersection(column.unique()))[:1]:

@@ -33,24 +33,30 @@ class Report(HasFindings):
 
     Attributes
     ----------
+    verdict : {"one_best", "several_could_be_best", "none_beats_constant"}
+        Whether one model is clearly the best, several could be, or none is clearly better than a
+        constant prediction. It is also the last where the data are too few for a test.
     estimates : DataFrame
         One row for ``"constant"`` and for each model. The columns are ``ordinary``;
         ``structured``, if any structure was declared; and ``without_time``, for new groups or
         regions, if those were declared beside a time. For predictions, the one column is ``given``.
     model : str
-        The model that the answer quotes: the best under the scheme that fits the data.
+        The model that the answer quotes: the one with the best score under the scheme that fits
+        the data. It is never the constant, so it is a winner only if the `verdict` says so.
     interval : ConfidenceInterval or None
         That model's :meth:`Evaluation.interval`. Where there is none, the answer says why.
     evaluations : dict
         Each model's :class:`Evaluation` under that scheme.
     ranking, forecast
-        What :func:`rank` and :func:`forecast_error` returned, or None.
+        What :func:`rank` and :func:`forecast_error` returned, or None. The ranking includes the
+        constant, which may be its ``best``.
     findings : list of Finding
         What was left out of the file, and what may mislead.
     warnings : list of str
         The findings' messages.
     """
 
+    verdict: str
     estimates: pd.DataFrame
     model: str
     interval: Any
@@ -107,39 +113,42 @@ class Report(HasFindings):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``geval report --json`` prints."""
-        analysis, scores = self._analysis, self.estimates.loc[self.model].to_dict()
-        question, structured = analysis.question, scores.get("structured")
-        interval, ranking, forecast = self.interval, self.ranking, self.forecast
-        period = analysis.last_period
+        analysis, answer = self._analysis, self._analysis.answer
+        question, metric, scores = analysis.question, analysis.candidates.metric, answer.by_scheme
+        structured, period = scores.get("structured"), analysis.last_period
+        interval, forecast = answer.interval, self.forecast
         return {
             "geval_version": __version__,
             "target": question.target,
             "task": question.task,
-            "metric": question.metric,
-            "greater_is_better": analysis.greater_is_better,
-            "model": self.model,
-            "estimate": scores[analysis.main],
+            "metric": metric.name,
+            "greater_is_better": metric.greater_is_better,
+            "verdict": answer.verdict,
+            "model": answer.model,
+            "estimate": answer.estimate,
+            "error_rate": answer.error_rate,
+            "constant": {"estimate": answer.constant, "error_rate": answer.constant_error_rate},
             "ordinary": scores.get("ordinary"),
             "structured": structured,
             "gap": None if structured is None else structured - scores["ordinary"],
             "interval": interval
             and {
-                "model": self.model,
+                "model": answer.model,
                 **_without_nan(interval),
                 "warnings": interval.warnings,
                 "findings": _coded(interval.findings),
             },
             "interval_note": analysis.lacking.get("interval"),
             "estimates": self.estimates.to_dict("index"),
-            "could_be_best": ranking and ranking.table.query("could_be_best").index.tolist(),
-            "corrected": ranking and ranking.corrected,
+            "could_be_best": answer.could_be_best,
+            "corrected": answer.corrected,
             "last_period": None if period is None else list(map(_moment, period)),
             "forecast": forecast
             and {"time": _moment(forecast.table.index[0]), **forecast.table.iloc[0]},
             "schemes": {
                 key: {
                     "name": scheme.name,
-                    "cv": describe_scheme(scheme.design.cv) if scheme.first_repeat else None,
+                    "cv": describe_scheme(scheme.cv) if scheme.plan else None,
                     "future": scheme.future,
                 }
                 for key, scheme in analysis.schemes.items()
@@ -147,7 +156,7 @@ class Report(HasFindings):
             "rows_read": question.n_rows_read,
             "rows_used": len(question.y),
             "columns": self.columns.to_dict("index"),
-            "notes": question.notes,
+            "notes": analysis.notes,
             "undeclared": analysis.suspicions,
             "warnings": self.warnings,
             "findings": _coded(self.findings),

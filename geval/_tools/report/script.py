@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from geval._core.design.splits import describe_scheme, parts_of
 from geval._tools.report.analysis import Analysis
 from geval._tools.report.plan import Scheme
-from geval._tools.report.predictions import holds_probabilities
+from geval._tools.report.predictions import BLANK_PATH, Predictions, commonest_two
 from geval._tools.report.question import Question
 from geval._tools.report.target import BASELINE, class_type, level_pattern
 
@@ -14,56 +14,64 @@ _WIDTH = 80
 
 def write_script(analysis: Analysis) -> str:
     question = analysis.question
-    cvs = [] if question.predictions else [s.design.cv for s in analysis.schemes.values()]
+    cvs = [] if question.predictions else [s.cv for s in analysis.schemes.values()]
     kinds = {type(part) for cv in cvs for part in [cv, *parts_of(cv)]}
+    if cvs and BASELINE not in (question.models or {}):
+        kinds.add(type(analysis.candidates.by_name[BASELINE]))
     lines = ["import geval", *["import pandas as pd"] * bool(question.to_numbers)]
-    for module in ("geval", "sklearn.model_selection"):
+    for module in ("geval", "sklearn.dummy", "sklearn.model_selection"):
         if names := sorted(k.__name__ for k in kinds if k.__module__.startswith(module)):
             lines.append(f"from {module} import {', '.join(names)}")
     lines += ["", *_table_lines(question), ""]
     lines += _scoring_lines(analysis) if question.predictions else _fitting_lines(analysis)
-    if analysis.interval:
-        lines.append(f"print(results[{analysis.best!r}, {analysis.main!r}].interval())")
+    if analysis.answer.interval:
+        lines.append(f"print(results[{analysis.answer.model!r}, {analysis.main!r}].interval())")
     return "\n".join(lines)
 
 
 def _table_lines(question: Question) -> Iterator[str]:
     if question.file is None:
         yield "# `table` is your data frame."
+        if question.is_renamed:
+            yield _bracket("table = table.set_axis([", map(repr, question.table), "], axis=1)")
     else:
         options = [f"{name}={value!r}" for name, value in question.reading.items()]
         yield _bracket("table = geval.read_table(", [repr(str(question.file)), *options], ")")
     if len(question.table) < question.n_rows_read:
-        yield f"table = table.dropna(subset={list(question.roles)!r})"
+        yield f"table = table.dropna(subset={question.needed!r})"
     yield from (f"table[{name!r}] = pd.to_numeric(table[{name!r}])" for name in question.to_numbers)
-    yield f"y = {_labels(question, question.target)}"
+    yield f"y = {_labels(question, f'table[{question.target!r}]')}"
 
 
-def _labels(question: Question, name: str) -> str:
+def _labels(question: Question, column: str) -> str:
     if sep := question.settings.get("sep"):
         levels = f".str.split({level_pattern(sep)!r}, regex=True)"
-        return f"table[{name!r}].astype(str){levels}.str.join({sep!r})"
-    kind = class_type(question.table[name]).__name__
-    return f"table[{name!r}]" + f".astype({kind})" * question.classifies
+        return f"{column}.astype(str){levels}.str.join({sep!r})"
+    kind = class_type(question.table[question.target]).__name__
+    return column + f".astype({kind})" * question.classifies
 
 
 def _fitting_lines(analysis: Analysis) -> Iterator[str]:
     question, sep = analysis.question, analysis.question.settings.get("sep")
     yield _bracket("features = [", map(repr, question.features), "]")
     yield "X = table[features]"
-    ours = f"geval.reference_models(X, task={question.task!r}"
+    baseline = analysis.candidates.by_name[BASELINE]
     if question.models is None:
-        yield f"models = {ours}" + f", hierarchical=True, sep={sep!r}" * bool(sep) + ")"
+        paths = ["hierarchical=True", f"sep={sep!r}"] * bool(sep)
+        arguments = ["X", f"task={question.task!r}", *paths]
+        yield _bracket("models = geval.reference_models(", arguments, ")")
+        yield f"models[{BASELINE!r}] = {baseline!r}"
     else:
         yield "# `models` is your dictionary of models."
-        yield f"baseline = {ours})[{BASELINE!r}]"
-        yield f"models = {{{BASELINE!r}: baseline, **models}}"
+        if BASELINE not in question.models:
+            yield f"models = {{{BASELINE!r}: {baseline!r}, **models}}"
     yield "schemes = {"
     for key, scheme in analysis.schemes.items():
-        arguments = [f"cv={describe_scheme(scheme.design.cv)}", *_structure(scheme)]
+        arguments = [f"cv={describe_scheme(scheme.cv)}", *_structure(scheme)]
         yield _bracket(f"{key!r}: dict(", arguments, "),", indent="    ")
     yield "}"
-    yield f"options = dict(metrics={question.metric!r}, random_state={analysis.seed})"
+    metric = analysis.candidates.metric
+    yield f"options = dict(metrics={metric.name!r}, random_state={analysis.seed})"
     yield "results = {}"
     yield "for name, model in models.items():"
     yield "    for key, scheme in schemes.items():"
@@ -72,15 +80,41 @@ def _fitting_lines(analysis: Analysis) -> Iterator[str]:
 
 
 def _scoring_lines(analysis: Analysis) -> Iterator[str]:
-    question, scheme = analysis.question, analysis.schemes[analysis.main]
-    yield _bracket("options = dict(", [f"metrics={question.metric!r}", *_structure(scheme)], ")")
+    question, given = analysis.question, analysis.candidates.given
+    metric, scheme = analysis.candidates.metric, analysis.schemes[analysis.main]
+    yield _bracket("options = dict(", [f"metrics={metric.name!r}", *_structure(scheme)], ")")
     yield "results = {}"
-    for name in question.predictions:
-        is_proba = holds_probabilities(question.table[name], question)
-        given = f"proba=table[{name!r}]" if is_proba else _labels(question, name)
-        yield f"results[{name!r}, {analysis.main!r}] = geval.score(y, {given}, **options)"
+    for name, predictions in given.items():
+        yield from _column_lines(question, name, predictions)
+        call = f"geval.score(y, {predictions.keyword}=said, **options)"
+        yield f"results[{name!r}, {analysis.main!r}] = {call}"
     yield "for (name, key), result in results.items():"
     yield "    print(name, key, result.estimate)"
+
+
+def _column_lines(question: Question, name: str, predictions: Predictions) -> Iterator[str]:
+    """Yield the lines that give `said` the values of a column, as `score` takes them."""
+    column = f"table[{name!r}]"
+    if predictions.n_invalid:
+        yield "# A blank, or an answer that is no class, counts as a mistake."
+    if predictions.keyword != "y_pred":
+        wrong = f".fillna(y.ne({predictions.label!r}).astype(float))"
+        yield f"said = {column}.astype(float){wrong * bool(predictions.n_blank)}"
+        return
+    if not question.classifies or "sep" in question.settings:
+        filled = f".astype(object).fillna({BLANK_PATH!r})" * bool(predictions.n_blank)
+        yield f"said = {_labels(question, column + filled)}"
+        return
+    if predictions.spellings:
+        pairs = (f"{cell!r}: {label!r}" for cell, label in predictions.spellings.items())
+        yield _bracket("spellings = {", pairs, "}")
+        column += ".astype(object).map(lambda cell: spellings.get(cell, cell))"
+    if predictions.n_invalid:
+        first, second = commonest_two(question.y)
+        yield f"said = {column}.astype(object)"
+        yield f"wrong = y.eq({first!r}).map({{True: {second!r}, False: {first!r}}})"
+        column = "said.where(said.isin(y), wrong)"
+    yield f"said = {_labels(question, column)}"
 
 
 def _structure(scheme: Scheme) -> list[str]:

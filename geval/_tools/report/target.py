@@ -1,4 +1,4 @@
-"""What kind of target a table has, and how it is scored."""
+"""What kind of target a table has."""
 
 import re
 from collections.abc import Mapping
@@ -12,17 +12,54 @@ from geval._core.fitting.models import kind_predicted
 from geval._core.targets.choice import looks_like_classes
 from geval._core.targets.classes import spelling
 from geval._tools.report.models import TASKS, kind_of
-from geval._tools.tables.messages import Notes, option, quote
+from geval._tools.tables.messages import Notes, count, option, quote
 from geval.metrics import NAMED
 
 BASELINE = "constant"
 MOST_CLASSES = 500
+#: With more classes than this, the target holds answers rather than a few categories.
+FEW_CLASSES = 20
 #: With no more values than this, numbers with stray text may be categories: 1, 2, 3 and "4+".
 FEW_VALUES = 10
 
 
+def stated_task(
+    task: str | None, models: Any, metric: str | None, hierarchy: str | None
+) -> tuple[str, str] | None:
+    """Return the task that the options imply and why, or None if only the target can tell."""
+    votes = []  # the task, its reason, and the option's name
+    if task:
+        votes.append((task, "as asked", option("task", task)))
+    if models is not None:
+        votes.append((_task_of(models), "as the models are for that", "the models"))
+    if metric is not None:
+        can_rank = [name for name, m in NAMED.items() if m.greater_is_better is not None]
+        check_choice(metric, "metric", can_rank)
+        if NAMED[metric].target == "paths" and not hierarchy:
+            raise ValueError(f"The metric {metric!r} scores paths. Pass {option('hierarchy')}.")
+        of_metric = TASKS[NAMED[metric].target != "numbers"]
+        votes.append((of_metric, "as the metric is for that", option("metric", metric)))
+    if hierarchy:
+        votes.append((TASKS[1], "as the target holds paths", option("hierarchy", hierarchy)))
+    for other, _, name in votes[1:]:
+        if other != votes[0][0]:
+            raise ValueError(
+                f"The task is {votes[0][0]} for {votes[0][2]}, but {other} for {name}. "
+                f"Change one of them, or leave it out."
+            )
+    return votes[0][:2] if votes else None
+
+
+def _task_of(models: Any) -> str:
+    if not isinstance(models, Mapping) or not all(isinstance(name, str) for name in models):
+        raise TypeError("`models` must be a dict of names and models, as in {'ridge': Ridge()}.")
+    if not set(models) - {BASELINE}:
+        raise ValueError("`models` has no model to compare with a constant. Add one.")
+    return TASKS[kind_predicted(models) == "classes"]
+
+
 def choose_task(
-    y: pd.Series, task: str | None, hierarchy: str | None, notes: Notes
+    y: pd.Series, stated: tuple[str, str] | None, hierarchy: str | None, notes: Notes
 ) -> tuple[str, str]:
     name, kind, n_values = quote(y.name), kind_of(y.dtype), y.nunique()
     if n_values == 1:
@@ -32,57 +69,46 @@ def choose_task(
         )
     if y.dtype.kind in "mM":
         raise ValueError(f"The target {name} holds times. Convert it to a number, such as of days.")
-    if task is None and y.name in notes.stray_cells and n_values > FEW_VALUES:
-        raise ValueError(notes.stray_cells[str(y.name)])
     if hierarchy and not y.astype(str).str.contains(hierarchy, regex=False).any():
         raise ValueError(
             f"No label in {name} contains {quote(hierarchy)}: one is {quote(y.iloc[0])}. "
             f"Give the text between its levels with {option('hierarchy')}."
         )
-    if task or hierarchy:
-        task, reason = task or "classification", "as asked"
-    else:
-        is_classes = np.isfinite(y).all() if kind == "number" else True
-        task = TASKS[bool(is_classes and looks_like_classes(y.to_numpy()))]
-        held = {"number": "numbers" if task == "regression" else "whole numbers"}.get(
-            kind, "labels"
+    if stated:
+        return stated
+    if y.name in notes.stray_cells and n_values > FEW_VALUES:
+        raise ValueError(notes.stray_cells[str(y.name)])
+    is_classes = np.isfinite(y).all() if kind == "number" else True
+    task = TASKS[bool(is_classes and looks_like_classes(y.to_numpy()))]
+    held = {"number": "numbers" if task == "regression" else "whole numbers"}.get(kind, "labels")
+    return task, f"as {name} holds {n_values:,} different {held}"
+
+
+def check_classes(y: pd.Series, metric: str | None, notes: Notes, *, fits: bool) -> None:
+    name, sizes = quote(y.name), y.value_counts()
+    sizes = sizes[sizes > 0]
+    is_share = y.dtype.kind == "f" and y.between(0, 1).all() and len(sizes) > 2
+    if is_share and metric and NAMED[metric].response != "predict":
+        between = sizes[sizes.index % 1 != 0]
+        raise ValueError(
+            f"The metric {metric!r} needs outcomes of 0 or 1, but {name} is {between.index[0]:g} "
+            f"in {count(between.iloc[0], 'row')}. Delete such rows, or score them too with "
+            f"{option('metric', 'mse')}, which for outcomes of 0 and 1 is the Brier score."
         )
-        reason = f"as {name} holds {n_values:,} different {held}"
-    if task == "classification" and n_values > (most := min(MOST_CLASSES, len(y) // 2)):
+    if not fits:  # given answers are only compared, so each may differ from all the others
+        return
+    if len(sizes) > (most := min(MOST_CLASSES, len(y) // 2)):
+        way = option("metric", "rmse") if metric else option("task", "regression")
         raise ValueError(
             notes.stray_cells.get(str(y.name))
-            or f"The target {name} has {n_values:,} classes in {len(y):,} rows, and the limit is "
-            f"{most}. Merge rare classes or, for numbers, pass {option('task', 'regression')}."
+            or f"The target {name} has {len(sizes):,} classes in {len(y):,} rows, and the limit "
+            f"is {most}. Merge rare classes or, for numbers, pass {way}."
         )
-    if task == "classification" and y.value_counts().iloc[1] < 2:
+    if sizes.iloc[1] < 2:
         raise ValueError(
-            f"In the target {name}, only {quote(y.mode().iloc[0])} has more than one row. "
+            f"In the target {name}, only {quote(sizes.index[0])} has more than one row. "
             f"Add rows of another class, so that some can be learned from and others tested."
         )
-    return task, reason
-
-
-def task_of(models: Any, task: str | None) -> str:
-    """Return the task of the user's own models."""
-    if not isinstance(models, Mapping) or not all(isinstance(name, str) for name in models):
-        raise TypeError("`models` must be a dict of names and models, as in {'ridge': Ridge()}.")
-    if not set(models) - {BASELINE}:
-        raise ValueError("`models` has no model to compare with a constant. Add one.")
-    own = TASKS[kind_predicted(models) == "classes"]
-    if task not in (None, own):
-        raise ValueError(f"The models are for {own}, so leave out {option('task', task)}.")
-    return own
-
-
-def choose_metric(metric: str | None, task: str, hierarchy: str | None) -> str:
-    if metric is None:
-        return "rmse" if task == "regression" else "h_f1_micro" if hierarchy else "error_rate"
-    kinds = ["numbers"] if task == "regression" else ["classes", *["paths"] * bool(hierarchy)]
-    can_rank = [
-        n for n, m in NAMED.items() if m.target in kinds and m.greater_is_better is not None
-    ]
-    check_choice(metric, f"metric for {task}", can_rank)
-    return metric
 
 
 def class_type(column: pd.Series) -> type:

@@ -76,7 +76,7 @@ def _in_iso(doubtful: list[re.Match[str]], order: str) -> dict[str, str]:
     by_format = defaultdict(list)
     for date in doubtful:
         by_format[_format(date, order)].append(date)
-    plain = {}
+    plain: dict[str, str] = {}
     for form, dates in by_format.items():
         parts = [f"{date['first']:0>2} {date['second'][:3]} {date['last']}" for date in dates]
         days = pd.to_datetime(parts, format=form, errors="coerce").strftime("%Y-%m-%d").fillna("")

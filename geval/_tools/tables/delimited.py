@@ -37,7 +37,7 @@ def read_delimited(
     separator = separator or _separator(unpadded)
     text = text if padding and padding[1] == separator else unpadded
     between = SEPARATORS.get(separator, repr(separator))
-    notes.facts.append(f"The file is {encoding} text, with {between} between its cells.")
+    notes.facts.append(f"The file was read as {encoding} text, with {between} between its cells.")
     # The parser takes no space between a closing quotation mark and the separator.
     text = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text)
     limit = csv.field_size_limit(MOST_BYTES)
