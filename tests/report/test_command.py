@@ -181,3 +181,12 @@ def test_a_failure_on_the_way_is_one_line_too_and_keeps_the_last_page(run, tmp_p
     assert (shown.exit_code, shown.stderr.count("\n")) == (1, 1)
     assert "leaves only the class" in shown.stderr
     assert (tmp_path / "a_report.html").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("source", ["--model=models.py:median", "--prediction=size"])
+def test_labels_that_start_anew_in_each_stratum_need_the_advised_flag(run, tmp_path, source):
+    make_table(240).assign(unit=np.arange(240) // 6 % 3).to_csv("b.csv", index=False)
+    arguments = ["b.csv", "--target=y", "--group=unit", "--strata=clinic", source]
+    assert "--nested" in run(*arguments).stderr
+    assert json.loads(run(*arguments, "--nested", "--json").stdout)["interval"]["n_units"] == 18
+    assert run(*arguments, "--nested").exit_code == 0

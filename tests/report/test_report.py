@@ -134,10 +134,13 @@ def test_no_model_trains_within_the_horizon():
         ({"group": ["clinic", "room"], "new": "room"}, 12),
         ({"group": "room", "strata": "clinic", "weights": "w"}, 12),
         ({"group": "clinic", "new": "rows"}, 120),
+        ({"group": ["clinic", "bed"], "new": "bed", "nested": True}, 24),
     ],
 )
 def test_several_groups_strata_and_new_reach_the_core(options, units, tmp_path):
-    table = make_table().assign(room=np.arange(120) % 12, w=[1, 2, 2] * 40)
+    table = make_table().assign(
+        room=np.arange(120) % 12, bed=np.arange(120) // 30, w=[1, 2, 2] * 40
+    )
     result = report(table, target="y", models=LINE, **options)
     assert result.interval.n_units == units
     assert "structure_ignored" not in codes(result)
@@ -296,3 +299,16 @@ def test_repeats_follow_the_rule_in_the_manual(n_rows, n_classes, n_repeats):
     result = report(table, target="y", group="clinic", models={"guess": DummyClassifier()})
     assert result.evaluations["guess"].n_fits == 5 * n_repeats
     assert (f"{n_repeats} of 10" in words(result.section("splits"))) == (n_repeats < 10)
+
+
+def test_copies_of_rows_are_held_out_together_and_set_beside_ordinary_cv():
+    table = pd.concat([make_table(200).dropna()[["x", "y"]]] * 2, ignore_index=True)
+    models = {"memory": DecisionTreeRegressor(random_state=0)}
+    result = report(table, target="y", models=models)
+    assert (
+        result.estimates.loc["memory", "structured"]
+        > 1.5 * result.estimates.loc["memory", "ordinary"]
+    )
+    assert result.verdict == "none_beats_constant"
+    reproduce(result, table=table, models=models)
+    assert list(report(table, target="y", models=models, new="rows").estimates) == ["ordinary"]

@@ -50,6 +50,11 @@ def _column(*names: str, help: str, **options: Any) -> Any:
 )
 @_column("--weights", help="Each row's design weight, 1 / inclusion probability.")
 @_column("--strata", help="Each row's stratum in a survey.")
+@click.option(
+    "--nested",
+    is_flag=True,
+    help="A group's labels start anew in each stratum, and in each group named before it.",
+)
 @click.option("--horizon", metavar="LENGTH", help="How late a target becomes known, such as 90D.")
 @click.option(
     "--new",

@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from geval._base.checks import check_jobs
-from geval._base.findings import EvaluationWarning, Finding, distinct
+from geval._base.findings import EvaluationWarning, Finding, distinct, superseding
 from geval._base.horizon import as_horizon
 from geval._base.text import format_number
 from geval._base.time import as_time
@@ -25,7 +25,7 @@ from geval._tools.report.plan import Scheme, plan_schemes
 from geval._tools.report.predictions import describe_invalid
 from geval._tools.report.question import Question, note
 from geval._tools.report.target import BASELINE
-from geval._tools.tables.messages import option, quote
+from geval._tools.tables.messages import quote, with_flags
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ def analyse(question: Question, *, progress: bool, n_jobs: int | None, seed: int
     ]
     of_models = [note("model_warning", " ".join(text.split())) for text in said]
     found = distinct([*_own_findings(analysis), *analysis.findings, *of_models])
-    return replace(analysis, findings=[_in_our_terms(finding) for finding in found])
+    return replace(analysis, findings=[replace(f, message=with_flags(f.message)) for f in found])
 
 
 def _analyse(question: Question, progress: bool, n_jobs: int | None, seed: int) -> Analysis:
@@ -104,7 +104,7 @@ def _analyse(question: Question, progress: bool, n_jobs: int | None, seed: int) 
         try:
             return compute(*arguments, **keywords)
         except ValueError as error:  # the core says why there is no honest answer
-            lacking[part] = " ".join(str(error).split())
+            lacking[part] = with_flags(" ".join(str(error).split()))
             return None
 
     candidates, results = evaluate_all(question, candidates, schemes, announce, n_jobs)
@@ -136,7 +136,9 @@ def _analyse(question: Question, progress: bool, n_jobs: int | None, seed: int) 
         )
     # Ordinary CV is there for contrast, so its own risks do not matter.
     third = results.get("without_time", {}).get(model)
-    sources = [question, *evaluations.values(), third, interval, ranking, forecast]
+    found = known = distinct(f for each in evaluations.values() for f in each.findings)
+    for result in filter(None, (third, forecast, ranking, interval)):
+        found = superseding(found, (f for f in result.findings if f not in known))
     return Analysis(
         question=question,
         candidates=candidates,
@@ -153,7 +155,7 @@ def _analyse(question: Question, progress: bool, n_jobs: int | None, seed: int) 
         time_span=time_span,
         forecast=forecast,
         lacking=lacking,
-        findings=[finding for source in sources if source for finding in source.findings],
+        findings=[*question.findings, *found],
     )
 
 
@@ -187,15 +189,3 @@ def _own_findings(analysis: Analysis) -> Iterator[Finding]:
                 f"scores {format_number(answer.estimate)}."
             )
             yield note("schemes_disagree", text, ordinary=other, structured=answer.model)
-
-
-def _in_our_terms(finding: Finding) -> Finding:
-    """Give the command's flags too, where the core advises a keyword."""
-    if finding.code != "future_not_estimated":
-        return finding
-    future, new = finding.facts["future"], finding.facts["new"]
-    text = (
-        f"The error for {future} was not estimated, and it can be far larger. If that is what the "
-        f"model will meet, pass {option('new', new)}."
-    )
-    return replace(finding, message=text)

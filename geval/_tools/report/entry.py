@@ -9,6 +9,7 @@ from geval._core.keywords import check_keywords
 from geval._tools.report.analysis import analyse
 from geval._tools.report.question import read_question
 from geval._tools.report.result import Report
+from geval._tools.tables.messages import with_flags
 from geval._tools.tables.read import READING_OPTIONS
 
 
@@ -24,6 +25,7 @@ def report(
     lonlat: bool | None = None,
     weights: str | None = None,
     strata: str | None = None,
+    nested: bool = False,
     horizon: Any = None,
     new: str | Sequence[str] | None = None,
     hierarchy: str | None = None,
@@ -61,7 +63,7 @@ def report(
     time, weights, strata : str, optional
         The columns with each row's time, design weight and stratum. Rows that lack a value in a
         declared column or in the target are left out, with a warning in the report.
-    horizon, new : optional
+    nested, horizon, new : optional
         As for :func:`evaluate`. `new` may also name declared columns.
     coords : pair of str, optional
         The columns with each row's place, east before north.
@@ -117,6 +119,7 @@ def report(
         lonlat=lonlat,
         weights=weights,
         strata=strata,
+        nested=nested,
         horizon=horizon,
         new=new,
         hierarchy=hierarchy,
@@ -127,7 +130,11 @@ def report(
         positive=positive,
         reading=reading,
     )
-    analysis = analyse(question, progress=progress, n_jobs=n_jobs, seed=as_seed(random_state))
+    try:
+        analysis = analyse(question, progress=progress, n_jobs=n_jobs, seed=as_seed(random_state))
+    except ValueError as error:
+        error.args = (with_flags(str(error)),)
+        raise
     answer = analysis.answer
     shared = ("estimates", "evaluations", "ranking", "forecast", "findings")
     return Report(

@@ -53,6 +53,8 @@ def draw_splits(analysis: Analysis) -> Figure:
         # Ordinary CV is drawn along the structure that it ignores.
         source = scheme if scheme.declared else main
         along = {k: source.structure[k] for k in source.new.keywords[:1] if k != "coords"}
+        if "groups" in along and "nested" in source.settings:
+            along |= {"nested": True, "strata": source.structure.get("strata")}
         plots.splits(pairs[scheme.name], analysis.question.y, title=scheme.name, ax=ax, **along)
     make_room_for_names(figure)
     return figure

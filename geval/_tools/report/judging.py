@@ -7,7 +7,6 @@ import numpy as np
 from geval._core.evaluation import Evaluation
 from geval._tools.report.question import Question
 from geval._tools.report.target import FEW_CLASSES
-from geval._tools.tables.messages import option
 from geval.metrics import NAMED, Metric
 
 #: What every report on classes shows, and what stands in where a log loss would be infinite.
@@ -34,13 +33,7 @@ def choose_metric(question: Question, *, all_have_proba: bool) -> tuple[Metric, 
 
 
 def bind(name: str, question: Question) -> Metric:
-    target = question.checked_target
-    try:
-        return target.bind(NAMED[name])
-    except ValueError as error:
-        if NAMED[name].against_rest:
-            raise ValueError(f"{error} The option is {option('positive')}.") from None
-        raise
+    return question.checked_target.bind(NAMED[name])
 
 
 def metrics_for(question: Question, metric: Metric, *, proba: bool, classes: bool) -> list[str]:

@@ -115,6 +115,7 @@ def read_question(
     lonlat: bool | None = None,
     weights: str | None = None,
     strata: str | None = None,
+    nested: bool = False,
     horizon: Any = None,
     new: Any = None,
     hierarchy: str | None = None,
@@ -127,6 +128,9 @@ def read_question(
 ) -> Question:
     check_choice(task, "task", [None, *TASKS])
     check_choice(lonlat, "`lonlat`", [None, True, False])
+    check_choice(nested, "`nested`", [True, False])
+    if nested and not as_names(group):
+        raise ValueError(f"Only groups can be nested. Name them with {option('group')}.")
     coords, prediction, include, exclude = map(as_names, (coords, prediction, include, exclude))
     if len(coords) != 2 and (coords or lonlat):
         raise ValueError(f"Name two columns, the east and the north, with {option('coords')}.")
@@ -174,7 +178,7 @@ def read_question(
         check_declared(table, name, role, is_measured=role in measured, notes=notes)
     if coords:
         by_role["coordinate"], lonlat = orient(table, by_role["coordinate"], lonlat, notes)
-    settings = {"lonlat": lonlat or None, "horizon": horizon, "sep": sep}
+    settings = {"lonlat": lonlat or None, "nested": nested or None, "horizon": horizon, "sep": sep}
     settings["new"] = None if new is None else [read_new(name, roles) for name in as_names(new)]
 
     y = table[target] if task == "regression" else as_classes(table[target], sep)

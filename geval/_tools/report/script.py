@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from geval._core.design.splits import describe_scheme, parts_of
+from geval._core.design.splits import describe_scheme
 from geval._tools.report.analysis import Analysis
 from geval._tools.report.plan import Scheme
 from geval._tools.report.predictions import BLANK_PATH, Predictions, commonest_two
@@ -14,12 +14,11 @@ _WIDTH = 80
 
 def write_script(analysis: Analysis) -> str:
     question = analysis.question
-    cvs = [] if question.predictions else [s.cv for s in analysis.schemes.values()]
-    kinds = {type(part) for cv in cvs for part in [cv, *parts_of(cv)]}
-    if cvs and BASELINE not in (question.models or {}):
+    kinds = {type(scheme.splitting.get("cv")) for scheme in analysis.schemes.values()}
+    if not question.predictions and BASELINE not in (question.models or {}):
         kinds.add(type(analysis.candidates.by_name[BASELINE]))
     lines = ["import geval", *["import pandas as pd"] * bool(question.to_numbers)]
-    for module in ("geval", "sklearn.dummy", "sklearn.model_selection"):
+    for module in ("sklearn.dummy", "sklearn.model_selection"):
         if names := sorted(k.__name__ for k in kinds if k.__module__.startswith(module)):
             lines.append(f"from {module} import {', '.join(names)}")
     lines += ["", *_table_lines(question), ""]
@@ -67,7 +66,8 @@ def _fitting_lines(analysis: Analysis) -> Iterator[str]:
             yield f"models = {{{BASELINE!r}: {baseline!r}, **models}}"
     yield "schemes = {"
     for key, scheme in analysis.schemes.items():
-        arguments = [f"cv={describe_scheme(scheme.cv)}", *_structure(scheme)]
+        splitting = [f"{name}={describe_scheme(value)}" for name, value in scheme.splitting.items()]
+        arguments = _structure(scheme) + splitting
         yield _bracket(f"{key!r}: dict(", arguments, "),", indent="    ")
     yield "}"
     metric = analysis.candidates.metric

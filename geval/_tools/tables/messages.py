@@ -1,5 +1,6 @@
 """What reading a table has to tell, and how it names columns and options."""
 
+import ast
 import re
 import shlex
 import unicodedata
@@ -12,6 +13,10 @@ from typing import Any
 from geval._base.checks import suggest
 
 _MOST_CHOICES = 30
+_KEYWORD = re.compile(
+    r"(?<!in Python, )\b(nested|new|positive)="
+    r"(True|False|0|-?[1-9]\d*|'[\w .-]+'|\[(?:'[\w .-]+'(?:, )?)+\])"
+)
 _POSITION = re.compile(r" \(column \d+\)$")
 
 
@@ -44,6 +49,17 @@ def option(name: str, value: Any = None) -> str:
         return f"{flag} (in Python, {name}=)"
     flags = " ".join(f"{flag} {shlex.quote(str(each))}" for each in as_names(value))
     return f"{flags} (in Python, {name}={value!r})"
+
+
+def with_flags(text: str) -> str:
+    """Give the command's flag too, where the core advises a keyword that the report shares."""
+
+    def spell(found: re.Match[str]) -> str:
+        if found[1] == "nested":
+            return f"--nested (in Python, {found[0]})"
+        return option(found[1], ast.literal_eval(found[2]))
+
+    return _KEYWORD.sub(spell, text)
 
 
 def quote(value: Any, most: int = 50) -> str:
