@@ -1,5 +1,6 @@
 """`geval report`."""
 
+import gc
 import json
 import runpy
 import sys
@@ -103,6 +104,7 @@ def report(
     """
     if as_json and out is not None:
         raise click.UsageError("--json prints, and --out writes a page. Leave one of them out.")
+    gc.freeze()  # or the collector would search the imported libraries again and again
     file = file.expanduser()
     out = (out or Path(f"{file.stem}_report.html")).expanduser()
     asked = {name: list(v) if isinstance(v, tuple) else v for name, v in asked.items()}
