@@ -69,6 +69,16 @@ def test_when_the_constant_wins_the_corrected_score_is_still_the_model_s():
     assert f"{figures['corrected']:#.3g}" in result.methods
 
 
+def test_the_table_shows_the_interval_that_each_model_has_alone():
+    table = rare_events(600).assign(month=np.arange(600) // 50, y=lambda t: t["x0"] > t["x1"] ** 3)
+    models = {"free": LogisticRegression(), "timid": LogisticRegression(C=0.01)}
+    result = report(table, target="y", time="month", models=models)
+    rows = words(result).partition("95% interval")[2].partition("The constant")[0]
+    for evaluation in result.evaluations.values():
+        alone = evaluation.interval()
+        assert f"{alone.low:#.3g} to {alone.high:#.3g}" in rows
+
+
 def test_a_lead_of_a_few_rows_in_the_manual_s_example_is_no_win():
     stays = geval.datasets.load_hospitals()
     result = report(stays, target="died", group="hospital", exclude="days")
@@ -82,6 +92,16 @@ def test_with_too_few_groups_for_a_test_no_model_is_called_better():
     assert (figures["verdict"], figures["could_be_best"]) == ("none_beats_constant", None)
     assert (figures["interval"], figures["corrected"]) == (None, None)
     assert figures["interval_note"]
+
+
+@pytest.mark.parametrize("flagged", [0, 99])
+def test_a_precision_that_rests_on_one_row_neither_wins_nor_stops_the_report(flagged):
+    row = np.arange(100)
+    table = pd.DataFrame({"y": row < 50, "shy": row == flagged, "bold": row < 55})
+    result = report(table, target="y", prediction=["shy", "bold"], metric="precision")
+    assert result.estimates["given"].tolist() == pytest.approx([0.5, flagged < 50, 50 / 55])
+    assert (result.verdict == "none_beats_constant") == (flagged == 0)
+    assert "0.909" in words(result.section("models"))
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), RidgeClassifier(class_weight="balanced")])

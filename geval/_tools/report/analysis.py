@@ -111,7 +111,9 @@ def _analyse(question: Question, progress: bool, n_jobs: int | None, seed: int) 
     estimates = pd.DataFrame(results).map(lambda result: result.estimate)
     evaluations, model = results[main], best_model(estimates[main], candidates.metric)
     best = evaluations[model]
-    interval, ranking = attempt("interval", best.interval), attempt("ranking", rank, evaluations)
+    interval = attempt("interval", best.interval)
+    # A score that rests on too few units for an interval cannot win a comparison either.
+    ranking = interval and attempt("ranking", rank, evaluations)
     by_group = attempt("by_group", best.by, "groups") if "groups" in question.declared else None
     calibration = last_period = time_span = forecast = None
     if has_proba(candidates.by_name[model]) and "sep" not in question.settings:

@@ -1,5 +1,6 @@
 """The answer as one piece of data. The page, the JSON and the methods paragraph only word it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -32,10 +33,20 @@ class Answer:
     #: The figures of the constant.
     constant: float
     constant_error_rate: float | None
+    #: Each candidate's estimate and its own interval, the best first. None if there is no test.
+    table: pd.DataFrame | None
 
 
 def best_model(estimates: pd.Series, metric: Metric) -> str:
     return str((metric.sign() * estimates.drop(BASELINE)).idxmin())
+
+
+def _ends(evaluation: Evaluation) -> tuple[float, float]:
+    try:
+        interval = evaluation.interval()
+    except ValueError:  # as for the precision of a model that flags one row
+        return math.nan, math.nan
+    return interval.low, interval.high
 
 
 def give_answer(
@@ -47,12 +58,15 @@ def give_answer(
 ) -> Answer:
     """`ranking` includes the constant. Without one, nothing shows that any model beats it."""
     own, constant = evaluations[model], evaluations[BASELINE]
-    could_be_best = corrected = None
+    could_be_best = corrected = table = None
     verdict: Verdict = "none_beats_constant"
     if ranking:
         could_be_best = ranking.table.index[ranking.table["could_be_best"]].tolist()
         if BASELINE not in could_be_best:
             verdict = "one_best" if len(could_be_best) == 1 else "several_could_be_best"
+        # The intervals of a ranking share their degrees of freedom, so they depend on each other.
+        low, high = zip(*(_ends(evaluations[name]) for name in ranking.table.index), strict=True)
+        table = ranking.table.assign(low=low, high=high)
         # The model was chosen among the models, so the constant has no part in the correction.
         models = {name: each for name, each in evaluations.items() if name != BASELINE}
         corrected = rank(models).corrected if len(models) > 1 else own.estimate
@@ -67,4 +81,5 @@ def give_answer(
         by_scheme=estimates.loc[model].to_dict(),
         constant=constant.estimate,
         constant_error_rate=constant.scores.to_dict().get(ERROR_RATE),
+        table=table,
     )

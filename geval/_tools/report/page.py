@@ -27,7 +27,9 @@ from geval._version import __version__
 SECTIONS = ("answer", "models", "details", "table", "splits", "warnings", "methods", "script")
 _WIDTH = 84
 #: What a message marks: a keyword of Python or a flag, and a chapter's title.
-_MARKED = re.compile(r'`(\w+)`|(?<= )(--[a-z-]+)|(?<=See the chapter ")([^"]+)')
+_MARKED = re.compile(
+    r'`(\w+)`|(?<= )(--[a-z-]+(?: [\w.-]+(?= --| \(in))?)|(?<=See the chapter ")([^"]+)'
+)
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
 
 
