@@ -99,7 +99,7 @@ def test_a_precision_that_rests_on_one_row_neither_wins_nor_stops_the_report(fla
     row = np.arange(100)
     table = pd.DataFrame({"y": row < 50, "shy": row == flagged, "bold": row < 55})
     result = report(table, target="y", prediction=["shy", "bold"], metric="precision")
-    assert result.estimates["given"].tolist() == pytest.approx([0.5, flagged < 50, 50 / 55])
+    assert result.estimates["given"].tolist() == pytest.approx([0.5, int(flagged < 50), 50 / 55])
     assert (result.verdict == "none_beats_constant") == (flagged == 0)
     assert "0.909" in words(result.section("models"))
 
