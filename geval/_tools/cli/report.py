@@ -1,5 +1,6 @@
 """`geval report`."""
 
+import gc
 import json
 import runpy
 import sys
@@ -50,6 +51,11 @@ def _column(*names: str, help: str, **options: Any) -> Any:
 )
 @_column("--weights", help="Each row's design weight, 1 / inclusion probability.")
 @_column("--strata", help="Each row's stratum in a survey.")
+@click.option(
+    "--nested",
+    is_flag=True,
+    help="A group's labels start anew in each stratum, and in each group named before it.",
+)
 @click.option("--horizon", metavar="LENGTH", help="How late a target becomes known, such as 90D.")
 @click.option(
     "--new",
@@ -58,8 +64,8 @@ def _column(*names: str, help: str, **options: Any) -> Any:
     help="What will be new in use: time, groups, coords, a declared column, or only rows.",
 )
 @click.option("--hierarchy", metavar="SEP", help="The target holds paths, with SEP between levels.")
-@click.option("--task", type=click.Choice(TASKS), help="By default the target's values decide.")
-@click.option("--metric", metavar="NAME", help="By default rmse, error_rate or h_f1_micro.")
+@click.option("--task", type=click.Choice(TASKS), help="By default the metric or target decides.")
+@click.option("--metric", metavar="NAME", help="By default rmse, or log_loss for probabilities.")
 @click.option("--positive", metavar="CLASS", help="The class that is the event, such as fraud.")
 @_column("--include", multiple=True, help="Use a declared column, an id or a date as a feature.")
 @_column("--exclude", multiple=True, help="Do not use this column.")
@@ -98,6 +104,7 @@ def report(
     """
     if as_json and out is not None:
         raise click.UsageError("--json prints, and --out writes a page. Leave one of them out.")
+    gc.freeze()  # or the collector would search the imported libraries again and again
     file = file.expanduser()
     out = (out or Path(f"{file.stem}_report.html")).expanduser()
     asked = {name: list(v) if isinstance(v, tuple) else v for name, v in asked.items()}

@@ -9,6 +9,7 @@ from geval._core.keywords import check_keywords
 from geval._tools.report.analysis import analyse
 from geval._tools.report.question import read_question
 from geval._tools.report.result import Report
+from geval._tools.tables.messages import with_flags
 from geval._tools.tables.read import READING_OPTIONS
 
 
@@ -24,6 +25,7 @@ def report(
     lonlat: bool | None = None,
     weights: str | None = None,
     strata: str | None = None,
+    nested: bool = False,
     horizon: Any = None,
     new: str | Sequence[str] | None = None,
     hierarchy: str | None = None,
@@ -37,7 +39,7 @@ def report(
     random_state: RandomState = 0,
     **reading: Any,
 ) -> Report:
-    """Say which model is best for a table, how good it is, and how sure that is.
+    """Say whether a model is clearly best for a table, how good it is, and how sure that is.
 
     It scores each model and a constant, by the scheme that :func:`recommend` chooses and by
     ordinary CV. :meth:`Report.save` writes the page that the command ``geval report`` gives.
@@ -54,13 +56,14 @@ def report(
     prediction : str or list of str, optional
         Columns with predictions that were made elsewhere. They are scored, and nothing is fitted.
         For two classes, a column of fractions is the probability of the class that it is named
-        after, or else of the `positive` one.
+        after, or else of the `positive` one; for a ranking metric, any score will do. A blank class
+        counts as a mistake, and a blank number is an error.
     group : str or list of str, optional
         The columns with each row's cluster. Several may be nested or crossed.
     time, weights, strata : str, optional
         The columns with each row's time, design weight and stratum. Rows that lack a value in a
         declared column or in the target are left out, with a warning in the report.
-    horizon, new : optional
+    nested, horizon, new : optional
         As for :func:`evaluate`. `new` may also name declared columns.
     coords : pair of str, optional
         The columns with each row's place, east before north.
@@ -69,11 +72,12 @@ def report(
     hierarchy : str, optional
         The text between the levels of the target's labels, such as "/" in "bird/owl".
     task : {"regression", "classification"}, optional
-        By default `models` tell it. Without them, classes are text,
+        By default `models` or `metric` tell it. Without them, classes are text,
         or up to 20 whole numbers that recur.
     metric : str, optional
-        A name, as for :func:`evaluate`. The default is "rmse", "error_rate" or, with a hierarchy,
-        "h_f1_micro".
+        A name, as for :func:`evaluate`. The default is "rmse" for numbers, "h_f1_micro" with a
+        hierarchy, and "log_loss" for classes with probabilities. Without probabilities it is
+        "error_rate", or "balanced_accuracy" if a class is rare. The error rate is always shown.
     positive : optional
         The class that is the event, as for :func:`evaluate`.
     include : list of str, optional
@@ -115,6 +119,7 @@ def report(
         lonlat=lonlat,
         weights=weights,
         strata=strata,
+        nested=nested,
         horizon=horizon,
         new=new,
         hierarchy=hierarchy,
@@ -125,10 +130,17 @@ def report(
         positive=positive,
         reading=reading,
     )
-    analysis = analyse(question, progress=progress, n_jobs=n_jobs, seed=as_seed(random_state))
-    shared = ("estimates", "interval", "evaluations", "ranking", "forecast", "findings")
+    try:
+        analysis = analyse(question, progress=progress, n_jobs=n_jobs, seed=as_seed(random_state))
+    except ValueError as error:
+        error.args = (with_flags(str(error)),)
+        raise
+    answer = analysis.answer
+    shared = ("estimates", "evaluations", "ranking", "forecast", "findings")
     return Report(
         **{name: getattr(analysis, name) for name in shared},
-        model=analysis.best,
+        verdict=answer.verdict,
+        model=answer.model,
+        interval=answer.interval,
         _analysis=analysis,
     )

@@ -1,21 +1,23 @@
-"""The schemes that a report sets side by side. The core's design chooses each of them."""
+"""The schemes that a report sets side by side. The core designs each of them, once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from geval._core.data import Data, check_data
-from geval._core.design.design import Design, choose_design
-from geval._core.design.future import Future, describe, describe_unsplit, unsplit_future
-from geval._core.design.splits import NumberedSplit, numbered_splits, parts_of
+from geval._core.design.design import choose_design
+from geval._core.design.future import Future, describe
+from geval._core.design.repeats import with_repeats
+from geval._core.design.splits import NumberedSplit, parts_of, splits_of
 from geval._core.plan import Plan
 from geval._tools.report.question import Question
-from geval._tools.tables.messages import quote
+from geval._tools.tables.messages import quote, with_flags
 
 #: Repeats stop where a model would be fitted more often, or to more rows in all, in one scheme.
 MOST_FITS, MOST_ROWS_FITTED = 50, 50_000
+_ORDINARY = "Ordinary CV"
 _NAMES = {"time": "Last period held out", "groups": "Grouped CV", "coords": "Spatial CV"}
 _NOUNS = {"time": "last period", "groups": "groups", "coords": "regions"}
 
@@ -23,55 +25,68 @@ _NOUNS = {"time": "last period", "groups": "groups", "coords": "regions"}
 @dataclass(frozen=True)
 class Scheme:
     name: str
-    #: What it estimates the error for, in words.
-    future: str
-    #: The keywords for `evaluate`: those that name columns, and the others.
+    #: The keywords for `evaluate`: those that name columns, the others, and both with their values.
     declared: dict[str, Any]
     settings: dict[str, Any]
     structure: dict[str, Any]
-    plan: Plan
-    reasons: list[str]
-    first_repeat: list[NumberedSplit]
+    #: None for given predictions, which `score` designs for itself.
+    plan: Plan | None = None
+    #: The `cv` and `repeats` with which `evaluate` arrives at the same design.
+    splitting: dict[str, Any] = field(default_factory=dict)
+    #: What it estimates the error for, in words.
+    future: str = ""
+    reasons: list[str] = field(default_factory=list)
+    first_repeat: list[NumberedSplit] = field(default_factory=list)
 
     @property
-    def design(self) -> Design:
-        return self.plan.design
+    def cv(self) -> Any:
+        return self.plan and self.plan.design.cv
+
+    @property
+    def has_copies(self) -> bool:
+        """Whether some rows are copies of others, which the splits keep from testing each other."""
+        return self.plan is not None and self.plan.data.structure.copies is not None
+
+    @property
+    def new(self) -> Future:
+        """What the splits hold out."""
+        return self.plan.design.future if self.plan else Future()
 
 
 def plan_schemes(question: Question, seed: int) -> dict[str, Scheme]:
     """Return "ordinary", then "structured" and "without_time" where there is cause for them."""
     declared, settings = question.declared, question.settings
     if question.predictions:
-        return {"given": _scheme(question, declared, settings, seed)}
-    if not declared and set(settings) <= {"positive"}:
-        return {"ordinary": _scheme(question, {}, settings, seed, is_ordinary=True)}
+        structure = _columns(question, declared) | settings
+        return {"given": Scheme("As predicted", declared, settings, structure)}
     main = _scheme(question, declared, settings, seed)
+    if not (declared or "sep" in settings or main.has_copies):
+        return {"ordinary": replace(main, name=_ORDINARY)}
     n_folds = None
-    if main.design.future.keywords:
+    if main.new.keywords:
         # As many folds, or part of the gap would only come from training on more rows.
-        first = parts_of(main.design.cv)[0]
-        n_folds = max(5, first.periods if main.design.future.time else first.n_splits)
+        first = parts_of(main.cv)[0]
+        n_folds = max(5, first.periods if main.new.time else first.n_splits)
     labels = {name: value for name, value in settings.items() if name in ("sep", "positive")}
-    ordinary = _scheme(question, {}, labels, seed, n_folds, is_ordinary=True)
-    structure = main.plan.data.structure
-    if structure.given:
-        ordinary = replace(ordinary, future=describe(Future(), structure))
-    else:
-        ordinary = replace(ordinary, future="new rows, drawn as these were")
-    schemes = {"ordinary": ordinary, "structured": main}
-    if main.design.future.time and len(structure.given) > 1:
-        timeless = {name: value for name, value in settings.items() if name != "horizon"}
-        timeless["new"] = [name for name in settings.get("new", []) if name != "time"] or None
+    ordinary = _scheme(question, {}, labels | {"new": "rows"}, seed, n_folds, is_ordinary=True)
+    assert main.plan
+    links = main.plan.data.structure
+    future = "new rows and copies of these" if main.has_copies else "new rows, drawn as these were"
+    future = describe(Future(), links) if links.given else future
+    schemes = {"ordinary": replace(ordinary, future=future), "structured": main}
+    if main.new.time and len(links.given) > 1:
+        timeless = {k: v for k, v in settings.items() if k not in ("horizon", "new")}
+        if new := [name for name in settings.get("new", []) if name != "time"]:
+            timeless["new"] = new
         third = _scheme(
             question, {k: v for k, v in declared.items() if k != "time"}, timeless, seed
         )
-        schemes["without_time"] = replace(third, future=describe(third.design.future, structure))
+        schemes["without_time"] = replace(third, future=describe(third.new, links))
     return schemes
 
 
-def _data(question: Question, structure: dict[str, Any]) -> Data:
-    X = question.table[question.predictions or question.features]
-    return check_data(X, question.y, "classes" if question.classifies else "numbers", **structure)
+def _columns(question: Question, declared: dict[str, Any]) -> dict[str, Any]:
+    return {keyword: question.table[names] for keyword, names in declared.items()}
 
 
 def _scheme(
@@ -83,32 +98,44 @@ def _scheme(
     *,
     is_ordinary: bool = False,
 ) -> Scheme:
-    columns = {keyword: question.table[names] for keyword, names in declared.items()}
-    data = _data(question, columns | settings)
+    columns, kind = _columns(question, declared), "classes" if question.classifies else "numbers"
+    data = check_data(question.X, question.y, kind, **columns | settings)
     # With a hierarchy, stratifying is what respects the structure.
     stratify = not (is_ordinary and "sep" in settings)
     design = choose_design(data, cv=n_folds, seed=seed, stratify=stratify)
-    future = describe_unsplit(unsplit_future(data.structure), data.structure)
-    name, reasons, splits = "As predicted", [], []
-    if not question.predictions:
-        future = str(design.description)
-        name = "Ordinary CV" if is_ordinary else _name(design.future, question, declared)
-        every = numbered_splits(design.cv, data.X, data.target.values, data.structure, data.n_rows)
-        splits = list(takewhile(lambda split: split.repeat == 0, every))
-        if question.classifies:
-            _check_classes(data.target.values, splits, name)
-        reasons = design.reasons + _bound_repeats(question, design.cv, len(splits))
-        if settings.get("new") is None:
-            settings = settings | {"new": design.future.keywords}  # a given `cv` must be told
-    plan = Plan(data, design, seed, {})
-    return Scheme(name, future, declared, settings, columns | settings, plan, reasons, splits)
+    name = _ORDINARY if is_ordinary else _name(design.future, data, "sep" in settings)
+    every, splitting = splits_of(design.cv, data, apart=True), {"cv": n_folds} if n_folds else {}
+    splits = list(takewhile(lambda split: split.repeat == 0, every))
+    if question.classifies:
+        _check_classes(data.target.values, splits, name)
+    if (wanted := getattr(design.cv, "n_repeats", 1)) > (most := _most_repeats(question, splits)):
+        reason = f"To save time, the report runs {most} of {wanted} repeats"
+        cv = with_repeats(design.cv, most, 0, is_default=False)
+        design = replace(design, cv=cv, reasons=[*design.reasons, reason])
+        splitting["repeats"] = most
+    if not stratify:
+        splitting = {"cv": design.cv}
+    return Scheme(
+        name=name,
+        declared=declared,
+        settings=settings,
+        structure=columns | settings,
+        plan=Plan(data, design, seed, {}),
+        splitting=splitting,
+        future=str(design.description),
+        reasons=list(map(with_flags, design.reasons)),
+        first_repeat=splits,
+    )
 
 
-def _name(future: Future, question: Question, declared: dict[str, Any]) -> str:
-    new, is_weighted = future.keywords, "weights" in declared
+def _name(future: Future, data: Data, has_paths: bool) -> str:
+    new, is_weighted = future.keywords, data.structure.weights is not None
+    if not new and is_weighted:
+        return "Weighted CV"
+    if not new and data.structure.copies is not None:
+        return "Copies held out together"
     if not new:
-        is_stratified = "strata" in declared or "sep" in question.settings
-        return "Weighted CV" if is_weighted else "Stratified CV" if is_stratified else "Row-wise CV"
+        return "Stratified CV" if has_paths or data.structure.strata is not None else "Row-wise CV"
     combined = " and ".join(_NOUNS[keyword] for keyword in new).capitalize() + " held out"
     return (combined if len(new) > 1 else _NAMES[new[0]]) + ", weighted" * is_weighted
 
@@ -122,12 +149,8 @@ def _check_classes(targets: np.ndarray, splits: list[NumberedSplit], name: str) 
             )
 
 
-def _bound_repeats(question: Question, cv: Any, n_folds: int) -> list[str]:
+def _most_repeats(question: Question, splits: list[NumberedSplit]) -> int:
     """With more than two classes, a row counts once for each: boosting grows a tree for each."""
     n_classes = question.y.nunique() if question.classifies else 1
     n_rows = len(question.y) * (n_classes if n_classes > 2 else 1)
-    most = max(1, min(MOST_FITS, MOST_ROWS_FITTED // n_rows) // n_folds)
-    if (wanted := getattr(cv, "n_repeats", 1)) <= most:
-        return []
-    cv.n_repeats = most
-    return [f"To save time, the report runs {most} of {wanted} repeats"]
+    return max(1, min(MOST_FITS, MOST_ROWS_FITTED // n_rows) // len(splits))
