@@ -29,6 +29,18 @@ def test_models_rank_as_their_evaluations_do():
     assert "20 groups" in repr(direct)
 
 
+def test_each_candidate_has_its_own_interval_or_none():
+    results = {name: evaluate(model, X, Y, time=np.arange(N)) for name, model in MODELS.items()}
+    table = rank(results).table
+    for name, result in results.items():
+        own = result.interval()
+        assert table.loc[name, ["low", "high"]].tolist() == [own.low, own.high]
+    rows = np.arange(100)
+    flags = {"shy": rows == 0, "bold": rows < 55}
+    table = rank({n: score(rows < 50, f, metrics="precision") for n, f in flags.items()}).table
+    assert table["low"].isna().to_dict() == {"shy": True, "bold": False}
+
+
 def test_higher_is_better_for_a_score():
     by_loss, by_score = rank(SLOPES), rank(SLOPES, metric="r2")
     assert by_score.table.index.tolist() == by_loss.table.index.tolist()

@@ -61,7 +61,7 @@ def _observed(part: Tested, whole: Tested, level: float) -> tuple[float, float, 
     # A bin that lies in one cluster is divided into rows, which say nothing about other clusters.
     if [units.name for units in part.partitions] != [units.name for units in whole.partitions]:
         return spread.scores[0], np.nan, np.nan
-    return spread.scores[0], *ends(part, spread, 0, level)[:2]
+    return spread.scores[0], *ends(part, spread, level)[:2]
 
 
 def _column_of(label: Any, target: Classes) -> int:

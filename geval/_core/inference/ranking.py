@@ -10,7 +10,7 @@ from geval._base.findings import Finding
 from geval._core.inference.contributions import Tested
 from geval._core.inference.results import Ranking
 from geval._core.inference.unit_t import about_models, describe_future, difference, ends
-from geval._core.inference.variance import Spread, measure
+from geval._core.inference.variance import Spread, TooFewUnitsError, measure
 
 _DRAWS = 2000
 #: How much noise is added before choosing, in standard errors. With 1 this is the bootstrap's
@@ -27,7 +27,7 @@ def ranking(candidates: Mapping[Any, Tested], level: float, found: list[Finding]
     metric = models[0].metric
     sign, spread = metric.sign(), measure(models)
     losses = sign * spread.scores
-    low, high, _ = np.transpose([ends(m, spread, at, level) for at, m in enumerate(models)])
+    low, high = np.transpose([_own_ends(model, level) for model in models])
     # A candidate stays as long as `compare` cannot tell it from the one that beats it most clearly.
     could_be_best = [
         rival is None or difference(model, models[rival], level).p_value >= 1 - level
@@ -46,8 +46,16 @@ def ranking(candidates: Mapping[Any, Tested], level: float, found: list[Finding]
         level=level,
         covers=f"each candidate's {metric.label}, {describe_future(models[0])}",
         models=kept if any(kept.values()) else None,
-        **about_models(models, spread, found, width=(high - low).max()),
+        **about_models(models, spread, found, width=np.nan_to_num(high - low).max()),
     )
+
+
+def _own_ends(model: Tested, level: float) -> tuple[float, float]:
+    """A candidate's interval does not depend on the other candidates."""
+    try:
+        return ends(model, measure([model]), level)[:2]
+    except TooFewUnitsError:  # as for the precision of a model that flags one row
+        return np.nan, np.nan
 
 
 def _draw(covariance: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -155,9 +155,10 @@ class Ranking(_Inference):
     ----------
     table : DataFrame
         One row for each candidate, the best first: its ``estimate``, the ``low`` and ``high``
-        ends of its own interval, and whether it ``could_be_best``. That comes from paired
-        differences, so a candidate can be ruled out although its interval overlaps the winner's.
-        It is ruled out only if :func:`compare` also tells it from a better one.
+        ends of its own interval (NaN if too few rows count for it), and whether it
+        ``could_be_best``. That comes from paired differences, so a candidate can be ruled out
+        although its interval overlaps the winner's. It is ruled out only if :func:`compare` also
+        tells it from a better one.
     best : object
         The name of the candidate with the best estimate.
     corrected : float

@@ -41,7 +41,7 @@ def _summarize(subgroup: Tested, level: float) -> tuple[int, float, float, float
         spread = measure([subgroup])
     except TooFewUnitsError as error:
         return len(subgroup.rows), error.score, np.nan, np.nan
-    return len(subgroup.rows), spread.scores[0], *ends(subgroup, spread, 0, level)[:2]
+    return len(subgroup.rows), spread.scores[0], *ends(subgroup, spread, level)[:2]
 
 
 def _read_labels(labels: Any, held_out: HeldOut) -> dict[Any, pd.Series]:

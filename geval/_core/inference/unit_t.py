@@ -31,7 +31,7 @@ def interval(
 ) -> ConfidenceInterval:
     """Return the interval for one model's score. `found` are the findings so far."""
     spread = measure([tested])
-    low, high, skewed = ends(tested, spread, 0, level, skewed=skewed)
+    low, high, skewed = ends(tested, spread, level, skewed=skewed)
     return ConfidenceInterval(
         estimate=float(np.clip(spread.scores[0], low, high)),
         low=low,
@@ -60,10 +60,10 @@ def about_models(
 
 
 def ends(
-    tested: Tested, spread: Spread, model: int, level: float, *, skewed: bool = True
+    tested: Tested, spread: Spread, level: float, *, skewed: bool = True
 ) -> tuple[float, float, bool]:
-    """Return the ends of the interval for one of the scores, and whether they allow for skew."""
-    value, variance = float(spread.scores[model]), float(spread.for_models()[model, model])
+    """Return the ends of the interval for one model's score, and whether they allow for skew."""
+    value, variance = spread.scores.item(), spread.for_models().item()
     degrees = spread.degrees_of_freedom
     fewer = max(_SHARE_OF_DEGREES * degrees, min(degrees, _FEW_DEGREES))
     around = partial(_ends_around, tested=tested, spread=spread, level=level, skewed=skewed)
@@ -71,7 +71,7 @@ def ends(
         return around(value, variance, fewer)
     # The last period may be an unusual one. If nothing drifts, the next is like their mean.
     low, high, skewed = around(value, variance, degrees)
-    scores = spread.by_period[:, model]
+    scores = spread.by_period[:, 0]
     of_mean = around(float(scores.mean()), variance / len(scores), fewer)
     return min(low, of_mean[0]), max(high, of_mean[1]), skewed
 

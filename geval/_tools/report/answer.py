@@ -1,6 +1,5 @@
 """The answer as one piece of data. The page, the JSON and the methods paragraph only word it."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -41,14 +40,6 @@ def best_model(estimates: pd.Series, metric: Metric) -> str:
     return str((metric.sign() * estimates.drop(BASELINE)).idxmin())
 
 
-def _ends(evaluation: Evaluation) -> tuple[float, float]:
-    try:
-        interval = evaluation.interval()
-    except ValueError:  # as for the precision of a model that flags one row
-        return math.nan, math.nan
-    return interval.low, interval.high
-
-
 def give_answer(
     model: str,
     evaluations: Mapping[str, Evaluation],
@@ -64,9 +55,7 @@ def give_answer(
         could_be_best = ranking.table.index[ranking.table["could_be_best"]].tolist()
         if BASELINE not in could_be_best:
             verdict = "one_best" if len(could_be_best) == 1 else "several_could_be_best"
-        # The intervals of a ranking share their degrees of freedom, so they depend on each other.
-        low, high = zip(*(_ends(evaluations[name]) for name in ranking.table.index), strict=True)
-        table = ranking.table.assign(low=low, high=high)
+        table = ranking.table
         # The model was chosen among the models, so the constant has no part in the correction.
         models = {name: each for name, each in evaluations.items() if name != BASELINE}
         corrected = rank(models).corrected if len(models) > 1 else own.estimate
