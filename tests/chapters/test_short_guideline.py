@@ -12,7 +12,6 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneOut,
     ShuffleSplit,
-    StratifiedKFold,
     cross_val_predict,
     cross_val_score,
 )
@@ -224,8 +223,10 @@ def test_evaluate_keeps_copies_together_when_rows_are_groups():
 def test_advice_on_spam():
     emails = datasets.load_spam()
     advice = geval.recommend(emails.drop(columns="spam"), emails["spam"])
-    assert isinstance(advice.cv, StratifiedKFold)
-    assert "duplicate_rows" in codes(advice)
+    copies = emails.groupby(list(emails)).ngroup().to_numpy()
+    for train, test in advice.cv.split(emails, emails["spam"], advice.groups):
+        assert not np.isin(copies[test], copies[train]).any()
+        assert emails["spam"][test].mean() == pytest.approx(emails["spam"].mean(), abs=0.01)
 
 
 def test_each_keyword_in_the_diagram_gives_the_split_beside_it():

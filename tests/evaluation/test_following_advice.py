@@ -226,6 +226,14 @@ def test_selecting_inside_a_pipeline_removes_the_optimism_of_many_features():
     assert before.estimate < y.var() < inside.estimate
 
 
+@pytest.mark.parametrize(("n_copies", "is_raised"), [(1, False), (60, True)])
+def test_copies_across_a_users_splits_are_always_listed_and_raised_if_many(n_copies, is_raised):
+    rows = ROWS % (N - n_copies)
+    run = partial(evaluate, Ridge(), X[rows], Y[rows], cv=KFold())
+    assert codes(run()) == ["duplicate_rows"]
+    assert bool(raised(run).findings) == is_raised
+
+
 def test_one_limit_is_reported_once():
     few = regress(groups=ROWS % 6)
     rare = evaluate(DummyClassifier(), X, RANKS < 12, metrics="balanced_accuracy", repeats=1)

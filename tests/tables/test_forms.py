@@ -80,7 +80,7 @@ FORMS = {
     "accounts": as_text(price=["$1,234.50", "($0.25)", "-", "$1,000,000"]),
     "currency last": as_text(";", price=["1234,5 €", "0,25- €", "", "1000000 €"]),
     "padded with commas": as_text(";").replace("\n", ",,,\n"),
-    "padded unevenly": as_text(";", end=";,\n").replace("3;,", "3;,,,"),
+    "padded unevenly": as_text(";").replace("\n", ";,\n").replace("3;,", "3;,,,"),
     "padded with semicolons": CLEAN.replace("\n", ";;\n"),
     "dates of two kinds": as_text(day=["31/01/2024", "2024-02-01", "2 Feb 2024", "04/03/2024"]),
     "exponents": as_text(price=["1.2345E3", "-2.5e-1", "", "1e+06"]),

@@ -19,6 +19,7 @@ from geval.metrics import effective_sample_size
 VERY_FEW_GROUPS = 20
 LOPSIDED = 0.9  # the largest class, as a share of the rows
 DOMINATED = 0.25  # the effective sample size, as a share of the rows
+MANY_COPIES = 0.05  # as a share of the rows; fewer can move an error rate by little
 _WAYS_OUT = {
     "groups": ("For the error on new groups, use geval.GroupedKFold", "clustered_data"),
     "time": (
@@ -200,7 +201,8 @@ class Audit:
                 f"{self._name} trains on copies of test rows, so the estimate is optimistic. Leave "
                 f"`cv` out. If the future will hold copies of these rows too, pass new='rows'"
             )
-            yield urgent("duplicate_rows", text, "leakage", n_copies=n_copies)
+            make = urgent if n_copies >= MANY_COPIES * len(self._copies) else advisory
+            yield make("duplicate_rows", text, "leakage", n_copies=n_copies)
         if self._overlaps:
             text = (
                 "`cv` tests on rows that it also trains on, so the estimate is optimistic. "
