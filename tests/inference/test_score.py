@@ -335,3 +335,13 @@ def test_a_saved_evaluation_keeps_its_interval():
 def test_bad_input_names_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_blocks_that_agree_by_chance_count_for_no_more_than_their_rows():
+    truth = np.arange(400) % 2
+    predicted = np.where(np.arange(400) % 5 == 0, 1 - truth, truth)
+    predicted[1] = 0  # the blocks vary, but hardly
+    rows = score(truth, predicted).interval()
+    blocks = score(truth, predicted, time=np.arange(400)).interval()
+    assert blocks.standard_error < rows.standard_error / 2
+    assert blocks.low < rows.low < rows.high < blocks.high

@@ -99,6 +99,10 @@ def _ends_around(
         tosses = spread.effective_units / (1 + spread.cross_talk)
         if error > _ROUNDING * width and 0 < share < 1:
             tosses = share * (1 - share) * width**2 / variance
+        is_share = tested.metric.response == "predict" or tested.metric.form == "ranking"
+        if is_share and any(part.is_of_blocks for part in spread.partitions):
+            # Blocks are few, so by chance they can vary less than independent rows would.
+            tosses = min(tosses, len(tested.rows))
         if tested.outcomes is not None:
             n_counted = int(np.isfinite(tested.outcomes).sum())
             return *wilson(share, n_counted, float(ndtri((1 + level) / 2))), True
