@@ -17,7 +17,8 @@ def load_nhanes() -> pd.DataFrame:
         The ``stratum``, of which there are 31; the sampling ``unit``, 1 or 2 within its stratum;
         the design ``weight``; ``region`` and ``race``; ``zinc`` in the blood serum; and 0 or 1 for
         ``diabetes``, ``high_lead`` in the blood and ``high_blood_pressure``. ``zinc``,
-        ``diabetes`` and ``high_lead`` have missing values.
+        ``diabetes`` and ``high_lead`` have missing values. The units' numbers start again in each
+        stratum, so declare them with ``nested=True``.
 
     Notes
     -----

@@ -120,7 +120,11 @@ def test_an_earlier_selection_leaks_unnoticed_into_a_test_set_and_a_pipeline_doe
     X, y = np.random.default_rng(0).normal(size=(50, 5000)), np.arange(50) % 2
     selected = SelectKBest(k=100).fit_transform(X, y)
     assert LogisticRegression().fit(selected[:30], y[:30]).score(selected[30:], y[30:]) > 0.9
-    assert geval.evaluate(LogisticRegression(), selected, y, cv=KFold(5)).findings == []
+    leaking, honest = (
+        geval.evaluate(LogisticRegression(), features, y, cv=KFold(5)).warnings
+        for features in (selected, X[:, :100])
+    )
+    assert leaking == honest
     pipeline = make_pipeline(SelectKBest(k=100), LogisticRegression())
     own = geval.evaluate(pipeline, X, y, cv=KFold(5)).estimate
     assert 1 - cross_val_score(pipeline, X, y, cv=KFold(5)).mean() == pytest.approx(own)

@@ -150,6 +150,7 @@ def test_the_survey_needs_its_design(chapter):
     X = pd.get_dummies(people[["diabetes", "region", "race"]], drop_first=True)
     y = people["high_blood_pressure"]
     design = {"strata": people["stratum"], "groups": people["unit"], "weights": people["weight"]}
+    design["nested"] = True
     result = evaluate(LogisticRegression(), X, y, metrics="brier", **design, random_state=1)
     risk = result.predictions["proba_1"].loc[people.index]
     fixed = score(y, proba=risk, metrics="brier", **design).interval().standard_error
