@@ -240,7 +240,11 @@ comparisons:
   chart: means
   axis: Data sets with a "significant" difference
   shares: true
-  controls: *structures
+  controls: &compared
+    <<: *structures
+    metric:
+      help: The score by which a model is judged.
+      options: {mse: Mean squared error, error_rate: Error rate, roc_auc: AUC, roc_auc_within_groups: AUC within hospitals}
   methods:
     false_positive: {label: False positives, from: cv, aim: 0.05, help: The same learner gets two equally useful sets of features. The share should not be above the aim.}
     power:
@@ -256,7 +260,7 @@ rankings:
   chart: means
   axis: Data sets in which the truly best candidate is kept
   shares: true
-  controls: *structures
+  controls: *compared
   methods:
     best_kept: {label: Could be the best, from: corrected_t, aim: 0.95, help: "The candidates differ in their features. There are three linear models, two trees, or four fixed models."}
 

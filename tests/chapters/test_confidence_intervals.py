@@ -1,123 +1,137 @@
-"""The findings that the chapter on confidence intervals states."""
+"""The findings that the chapter on confidence intervals states.
 
-import re
+tests/studies/test_intervals_study.py holds its claims about single cases of the study `intervals`.
+"""
 
 import numpy as np
 import pytest
-from notebook_tools import run_notebook, stored_output
+from notebook_tools import numbers_in, run_chapter, stored_chapter
 from scipy import stats
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeRegressor
 
 import geval
-from geval import simulate
+from geval import datasets, simulate, studies
 
-CHEAP, EXPENSIVE = ["holdout", "wald", "corrected_t"], ["conservative_z", "nested_cv"]
+CHEAP, EXPENSIVE = ["Hold-out", "Wald", "Corrected t"], ["Conservative z", "Nested CV"]
+CELL = ["task", "n", "cluster_size", "learner"]
+STORED = stored_chapter("confidence_intervals")
 
 
 @pytest.fixture(scope="module")
 def chapter():
     """New live numbers, beside the tables that the chapter makes from the shipped study."""
-    return run_notebook("confidence_intervals", seed=1, n_datasets=200)
+    return run_chapter("confidence_intervals", seed=1, n_datasets=200)
 
 
 @pytest.fixture(scope="module")
-def coverage(chapter):
-    return chapter.cells.pivot(index=chapter.cell, columns="method", values="coverage")
+def runs():
+    results, keys = studies.load("coverage"), [*CELL, "repetition"]
+    ends = results.query("metric in ['low', 'high']").pivot(
+        index=[*keys, "method"], columns="metric"
+    )
+    runs = ends["value"].join(results.query("method == 'truth'").set_index(keys)["value"])
+    return runs.assign(covers=runs["value"].between(runs["low"], runs["high"])).sort_index()
 
 
-def test_the_study_has_its_stated_size(chapter, coverage):
-    assert coverage.shape == (36, 5)
-    assert set(chapter.runs.groupby([*chapter.cell, "method"]).size()) == {500}
-    n_fits = [interval.n_fits for interval in chapter.found]
-    assert n_fits == [1, 10, 25, 315, 150]
+def test_the_study_has_its_stated_size(chapter, runs):
+    assert runs.groupby([*CELL, "method"]).size().tolist() == [500] * (36 * 5)
+    assert chapter.table("Fits")["Fits"].tolist() == [1, 10, 25, 315, 150]
 
 
-def test_wald_misses_too_often_and_is_shortest_when_optimistic(chapter, coverage):
-    in_study = coverage.loc[("regression", 100, 1, "tree"), "wald"]
+def test_wald_misses_too_often(chapter, runs):
+    in_study = runs.xs("wald", level="method").loc["regression", 100, 1, "tree"]["covers"].mean()
     assert round(in_study, 2) == 0.86
-    assert chapter.live_coverage == pytest.approx(in_study, abs=0.07)
-    low, high, truth = chapter.live.to_numpy().T
-    assert np.corrcoef(low + high, high - low)[0, 1] > 0.7
-    assert np.polyfit((low + high) / 2, truth, 1)[0] < 1 / 3
+    live, stored = (
+        each.section("An interval that misses").number("Coverage") for each in (chapter, STORED)
+    )
+    assert live == pytest.approx(in_study, abs=0.07)
+    assert stored < 0.93
 
 
-def test_the_stored_live_run_shows_the_failure():
-    share = stored_output("confidence_intervals").partition("Coverage: ")[2][:2]
-    assert int(share) < 93
+def test_wald_is_shortest_when_optimistic_and_the_truth_follows_it_loosely():
+    tree, rows = DecisionTreeRegressor(random_state=0), []
+    for seed in range(60):
+        data = simulate.linear_signal(100, random_state=seed)
+        losses = (cross_val_predict(tree, data.X, data.y, cv=KFold(10)) - data.y) ** 2
+        rows.append((losses.mean(), losses.std(), data.true_error(tree.fit(data.X, data.y))))
+    estimate, width, truth = np.transpose(rows)
+    assert np.corrcoef(estimate, width)[0, 1] > 0.7
+    assert np.polyfit(estimate, truth, 1)[0] < 1 / 3
 
 
-def test_the_ranking_of_the_methods(chapter):
-    mean = chapter.summary["mean"]
+def test_the_ranking_of_the_methods(chapter, runs):
+    table = chapter.table("Width, relative to Wald")
+    mean = table["Mean coverage"]
     assert mean[CHEAP].max() < 0.92
     assert mean[EXPENSIVE].min() > 0.94
-    assert (chapter.cells.query("method in @EXPENSIVE")["coverage"] > 0.93).mean() > 0.8
-    assert mean["wald"] < mean["corrected_t"]
-    assert chapter.summary["width"].idxmax() == "conservative_z"
+    assert mean["Wald"] < mean["Corrected t"]
+    assert table["Width, relative to Wald"].idxmax() == "Conservative z"
+    expensive = runs.query("method in ['conservative_z', 'nested_cv']")
+    assert (expensive.groupby([*CELL, "method"])["covers"].mean() > 0.93).mean() > 0.8
 
 
 def test_the_plain_code_gives_the_same_standard_error(chapter):
-    assert chapter.by_hand == pytest.approx(chapter.by_geval)
-    wald = chapter.losses.std(ddof=1) / np.sqrt(400)
-    assert chapter.by_hand > 1.5 * wald
-    by_row = geval.score(chapter.test.y, chapter.predicted).interval()
-    assert by_row.standard_error == pytest.approx(wald)
-    assert by_row.high - by_row.estimate > by_row.estimate - by_row.low
+    by_hand, by_geval = chapter.numbers("SE:")
+    assert by_hand == by_geval > 1.5 * chapter.number("With rows as units:")
+    assert STORED.number("With rows as units:") < STORED.number("SE:") / 2
 
 
+def test_with_rows_as_units_the_standard_error_is_walds_and_the_interval_is_skewed():
+    errors = np.random.default_rng(0).normal(size=400)
+    found = geval.score(errors, 0 * errors).interval()
+    assert found.standard_error == pytest.approx(np.std(errors**2, ddof=1) / 20)
+    assert found.high - found.estimate > found.estimate - found.low
+
+
+@pytest.mark.filterwarnings("ignore::geval.EvaluationWarning")
 def test_new_speakers_are_far_harder_and_less_certain(chapter):
-    rows, speakers = chapter.by_row, chapter.by_speaker
-    assert (speakers.n_units, speakers.method) == (15, "unit_t")
-    assert (chapter.by_vowel["high"] - chapter.by_vowel["low"]).min() > 0.3
+    vowels = datasets.load_vowels()
+    assert vowels.groupby(["speaker", "vowel"]).size().tolist() == [6] * 165
+    inputs = KNeighborsClassifier(1), vowels.filter(like="feature"), vowels["vowel"]
+    rows = geval.evaluate(*inputs, random_state=1).interval()
+    result = geval.evaluate(*inputs, groups=vowels["speaker"], random_state=1)
+    speakers, by_vowel = result.interval(), result.by(vowels["vowel"])
+    shown = chapter.section("Real data")
+    assert shown.numbers("Rows as units:") == pytest.approx([rows.low, rows.high], abs=5e-4)
+    assert shown.numbers("95% interval:") == pytest.approx([speakers.low, speakers.high], abs=5e-4)
+    assert (speakers.n_units, speakers.n_fits, len(result.folds)) == (15, 50, 50)
+    assert (by_vowel["high"] - by_vowel["low"]).min() > 0.3
     assert speakers.low > 4 * rows.high
     assert speakers.high - speakers.low > 3 * (rows.high - rows.low)
+    # Both the higher error rate and the few speakers widen the interval.
+    if_independent = np.sqrt(speakers.estimate * (1 - speakers.estimate) / 990)
+    assert 2 * rows.standard_error < if_independent < speakers.standard_error / 2
 
 
-def test_the_target_matters_although_the_mean_hides_it(chapter):
-    assert np.ptp(chapter.by_target.mean()) < 0.02
-    case = "regression", 400, 10, "tree"
-    assert chapter.by_target.loc[case].tolist() == pytest.approx([0.946, 0.866])
-    runs = chapter.corrected.sort_index().loc[case]
-    assert np.corrcoef(runs["low"] + runs["high"], runs["truth"])[0, 1] > 0.5
+def test_the_target_matters_although_the_mean_hides_it(chapter, runs):
+    table = chapter.table("Learner's expected error")
+    assert np.ptp(table.loc["Mean of all cases"]) < 0.02
+    assert table.loc["Regression tree, 40 clusters"].tolist() == pytest.approx([0.946, 0.866])
+    case = runs.xs("corrected_t", level="method").loc["regression", 400, 10, "tree"]
+    assert np.corrcoef(case["low"] + case["high"], case["value"])[0, 1] > 0.5
 
 
 def test_heavy_tails_are_worst_where_they_go_unnoticed(chapter):
-    assert chapter.hits[~chapter.warned].mean() < chapter.hits.mean() < 0.92
-    assert 0.7 < chapter.warned.mean() < 1
+    shown = chapter.cell("Coverage without the warning")
+    assert shown.number("Coverage without the warning:") < shown.number("Coverage:") < 0.92
+    assert 0.7 < shown.number("Data sets with the warning:") < 1
 
 
 def test_coverage_and_width_under_every_structure(chapter):
-    cases = chapter.cases
-    assert len(cases.drop_duplicates(["kind", "n", "n_units", "task"])) == 32
-    assert chapter.by_structure["mean"].drop("heavy_tails").min() >= 0.94
-    assert cases["width"].max() < 1.55
-    assert cases["n"].max() == 1200
-    assert chapter.study["repetition"].nunique() == 500
-    short = cases.query("coverage < 0.9")
-    assert set(short["metric"]) == {"mse"}
-    situations = set(zip(short["structure"], short["n_units"], strict=True))
-    assert situations == {("heavy_tails", 200), ("clusters", 5), ("unequal_clusters", 10)}
-    assert set(short.query("kind == 'unequal_clusters'")["learner"]) == {"fixed"}
+    table = chapter.table("Largest width")
+    assert len(table) == 13
+    assert table["Mean coverage"].drop("Heavy tails").min() >= 0.94
+    over_time = table.loc[["Dependent series", "Periods with shocks"], "Mean coverage"]
+    assert over_time.tolist() == pytest.approx([0.98, 0.98], abs=0.007)
+    assert round(table.loc["Hospitals", "Largest width"], 1) == 1.8
+    assert round(table["Largest width"].drop("Hospitals").max(), 1) == 1.5
 
 
-def test_the_warnings_in_the_situations_that_fall_short(chapter):
-    runs = chapter.wide.query("metric == 'mse'")
-    assert runs.query("task == 'heavy_tails'")["heavy_tails"].notna().mean() < 0.5
-    few = runs.query("n_units == 5 or (kind == 'unequal_clusters' and n_units == 10)")
-    assert few["few_units"].notna().all()
-
-
-def test_one_pass_covers_a_little_less_for_the_tree(chapter):
-    runs = chapter.wide.query("learner == 'tree'").dropna(subset="interval_low")
-    once, repeated = (
-        np.mean((runs[f"{method}_low"] <= 0) & (runs[f"{method}_high"] >= 0))
-        for method in ("interval", "auto")
-    )
-    assert 0.93 < once < repeated
-
-
-def test_no_mistake_is_no_certainty(chapter):
-    assert (chapter.no_mistake.low, round(chapter.no_mistake.high, 2)) == (0, 0.16)
+def test_no_mistake_is_no_certainty():
+    assert numbers_in(STORED.outputs[-1]["text"]) == [0, 0.16]
 
 
 def test_ten_very_unequal_clusters_count_like_five():
@@ -161,24 +175,6 @@ def test_the_plain_corrected_t_is_gevals_on_the_same_splits():
     )
     margin = stats.t.ppf(0.975, df=24) * scores.std(ddof=1) * np.sqrt(1 / 25 + 10 / 90)
     assert [found.low, found.high] == pytest.approx(scores.mean() + np.array([-margin, margin]))
-
-
-def test_the_stored_standard_error_of_rows_is_less_than_half():
-    output = stored_output("confidence_intervals")
-    by_cluster = float(re.search(r"SE: (\S+) by hand", output)[1])
-    assert float(re.search(r"With rows as units: (\S+)", output)[1]) < by_cluster / 2
-
-
-def test_both_the_error_rate_and_the_few_speakers_widen_the_interval(chapter):
-    rows, speakers = chapter.by_row, chapter.by_speaker
-    if_independent = np.sqrt(speakers.estimate * (1 - speakers.estimate) / 990)
-    assert 2 * rows.standard_error < if_independent < speakers.standard_error / 2
-    assert speakers.n_fits == len(chapter.result.folds) == 50
-    assert speakers.skewed
-
-
-def test_each_speaker_gives_six_frames_of_eleven_vowels(chapter):
-    assert chapter.vowels.groupby(["speaker", "vowel"]).size().tolist() == [6] * 165
 
 
 def test_a_quarter_of_the_heavy_tailed_error_is_in_outliers_that_most_data_sets_lack():

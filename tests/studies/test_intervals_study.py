@@ -68,7 +68,7 @@ def cells(runs):
 
 def test_intervals_cover_93_percent_within_each_structure_but_for_score_in_space(cells):
     means = cells.groupby(["kind", "method", cells["learner"] == "fixed"])["coverage"].mean()
-    assert means[means < 0.93].round(3).to_dict() == {("space", "interval", True): 0.927}
+    assert means[means < 0.93].round(3).to_dict() == {("space", "interval", True): 0.924}
 
 
 def test_intervals_cover_90_percent_but_for_heavy_tails_and_very_few_clusters(cells, runs):
@@ -89,18 +89,37 @@ def test_intervals_cover_90_percent_but_for_heavy_tails_and_very_few_clusters(ce
 
 def test_heavy_tails_are_named_often_and_seldom_falsely(runs):
     named = runs.query("learner != 'tree'")["heavy_tails"].fillna(0).groupby("task").mean()
-    assert named["heavy_tails"] > 0.35
+    assert 0.35 < named["heavy_tails"] < 0.5
     assert named["regression"] < 0.02
 
 
 def test_no_interval_is_needlessly_wide(cells):
-    assert cells["width"].max() <= 1.5
+    widest = cells.groupby(cells["metric"] == "roc_auc_within_groups")["width"].max()
+    assert widest[False] <= 1.5
+    assert widest[True] < 1.85
+
+
+def test_each_auc_of_the_hospitals_and_the_next_period_are_covered(cells):
+    hospitals = cells.query("kind == 'hospitals' and metric.str.startswith('roc_auc')")
+    assert len(hospitals.drop_duplicates(["n_units", "learner", "metric"])) == 2 * 3 * 2
+    assert hospitals["coverage"].min() > 0.9
+    periods = cells.query("kind == 'periods'")
+    assert set(periods["n_units"]) == {10, 12}
+    assert periods["coverage"].min() > 0.9
+
+
+def test_one_pass_covers_a_little_less_for_the_tree(runs):
+    trees = runs.query("learner == 'tree'").dropna(subset="interval_low")
+    once, repeated = (
+        np.mean((trees[f"{method}_low"] <= 0) & (trees[f"{method}_high"] >= 0))
+        for method in ("interval", "auto")
+    )
+    assert 0.93 < once < repeated
 
 
 def test_comparisons_have_few_false_positives(runs):
     rates = runs.groupby(CELL)["false_positive"].mean()
     assert rates[rates > 0.075].to_dict() == {
-        ("unequal_clusters", 400, 10, "classification", "tree", "roc_auc"): 0.078,
         ("weights", 400, 400, "classification", "fixed", "error_rate"): 0.08,
     }
     assert runs.query("learner == 'tree' and kind == 'rows'")["power"].mean() > 0.5
@@ -112,7 +131,7 @@ def test_the_best_candidate_is_kept_and_the_winners_bias_removed(runs):
     assert kept[kept < 0.93].to_dict() == {
         ("space", 400, 20, "classification", "fixed", "roc_auc"): 0.922
     }
-    biases = runs.query("metric != 'roc_auc'").groupby("metric")[["winner", "corrected"]].mean()
+    biases = runs[["winner", "corrected"]].dropna().groupby("metric").mean()
     assert (biases["corrected"].abs() < biases["winner"].abs() / 5).all()
 
 
